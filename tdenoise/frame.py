@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 from torch.utils import _pytree as pytree
 
@@ -81,9 +82,60 @@ class Frame:
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """All that a model keeps of one frame: a value, never changed in place."""
+    """All that a model keeps of one frame: a value, never changed in place. All zeros is no history."""
 
-    buffers: Mapping[str, Tensor] = field(default_factory=dict)
+    buffers: Mapping[str, Tensor]
+    """Images, colour and guides alike. The first has the frame's size; others may have half of it, rounded up."""
+    exposure_powers: Mapping[str, int] = field(default_factory=dict)
+    """The buffers that depend on exposure: 1 for radiance, 2 for its square."""
+    exposure: Tensor | float | None = None
+    world_to_camera: Tensor | None = None
+    camera_to_clip: Tensor | None = None
+    origin: tuple[int, int] = (0, 0)
+
+    @classmethod
+    def of(cls, frame: Frame, buffers: Mapping[str, Tensor], **exposure_powers: int) -> Self:
+        """The history that holds `buffers`, made from `frame`."""
+        return cls(buffers, exposure_powers, frame.exposure, frame.world_to_camera, frame.camera_to_clip, frame.origin)
+
+    def __getitem__(self, name: str) -> Tensor:
+        return self.buffers[name]
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        """The batch, height and width of the frame that this was made from."""
+        batch, _, height, width = next(iter(self.buffers.values())).shape
+        return batch, height, width
+
+    def crop(self, top: int, left: int, height: int, width: int) -> Self:
+        """A window of the history, empty wherever it reaches outside."""
+
+        def window(image: Tensor) -> Tensor:
+            scale = 1 if image.shape[-2:] == self.shape[1:] else 2
+            y, x, rows, columns = top // scale, left // scale, -(-height // scale), -(-width // scale)
+            inside = image[..., max(y, 0) : max(y + rows, 0), max(x, 0) : max(x + columns, 0)]
+            above, before = min(max(-y, 0), rows), min(max(-x, 0), columns)
+            return F.pad(inside, (before, columns - before - inside.shape[-1], above, rows - above - inside.shape[-2]))
+
+        buffers = {name: window(image) for name, image in self.buffers.items()}
+        return replace(self, buffers=buffers, origin=(self.origin[0] + left, self.origin[1] + top))
+
+    def aligned_to(self, frame: Frame) -> Self | None:
+        """The history in the window and at the exposure of `frame`, or None if the resolution has changed."""
+        batch, _, height, width = frame.color.shape
+        history = self
+        if frame.origin != self.origin:
+            history = self.crop(frame.origin[1] - self.origin[1], frame.origin[0] - self.origin[0], height, width)
+        if history.shape != (batch, height, width):
+            return None
+        if frame.exposure is None or self.exposure is None:
+            return history
+        now, before = (torch.as_tensor(e).to(frame.color).reshape(-1, 1, 1, 1) for e in (frame.exposure, self.exposure))
+        ratio = now / torch.where(before > 0, before, 1)
+        buffers = {name: history[name] * ratio**power for name, power in self.exposure_powers.items()}
+        # Nothing can be recovered from a frame whose exposure was 0.
+        buffers = {name: torch.where(before > 0, image, 0) for name, image in {**history.buffers, **buffers}.items()}
+        return replace(history, buffers=buffers, exposure=frame.exposure)
 
 
 def _describe(value: object) -> str:

@@ -1,0 +1,7 @@
+"""Models: `nn.Module`s that compose the ops, and differ in who chooses the weights."""
+
+from tdenoise.models.base import Denoiser, Step, Weights
+from tdenoise.models.checkpoint import ARCHITECTURES, DEFAULT, load, save
+from tdenoise.models.svgf import SVGF
+
+__all__ = ["ARCHITECTURES", "DEFAULT", "SVGF", "Denoiser", "Step", "Weights", "load", "save"]

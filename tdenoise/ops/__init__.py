@@ -1,0 +1,41 @@
+"""Pure, differentiable torch functions on `[B, C, H, W]` images: the definition of every model."""
+
+from tdenoise.ops.accumulation import accumulate, blend_factor, estimate_variance, shading_stability
+from tdenoise.ops.albedo import demodulate, remodulate
+from tdenoise.ops.clamping import clamp_pull, firefly_scale, neighbourhood
+from tdenoise.ops.filtering import EdgeStops, atrous, edge_kernel, edge_stopping_pass, predicted_pass, softmax_kernel
+from tdenoise.ops.geometry import surface
+from tdenoise.ops.motion import motion_from_position, move_rigidly, position_from_depth, position_from_z_buffer
+from tdenoise.ops.pixels import box_mean, brightness, finite, luminance
+from tdenoise.ops.reprojection import continuity, reproject, valid_taps, warp
+
+__all__ = [
+    "EdgeStops",
+    "accumulate",
+    "atrous",
+    "blend_factor",
+    "box_mean",
+    "brightness",
+    "clamp_pull",
+    "continuity",
+    "demodulate",
+    "edge_kernel",
+    "edge_stopping_pass",
+    "estimate_variance",
+    "finite",
+    "firefly_scale",
+    "luminance",
+    "motion_from_position",
+    "move_rigidly",
+    "neighbourhood",
+    "position_from_depth",
+    "position_from_z_buffer",
+    "predicted_pass",
+    "remodulate",
+    "reproject",
+    "shading_stability",
+    "softmax_kernel",
+    "surface",
+    "valid_taps",
+    "warp",
+]
