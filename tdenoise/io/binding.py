@@ -1,0 +1,119 @@
+"""Which layer is read as what."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from tdenoise.errors import InputError
+from tdenoise.io.layers import Layer
+from tdenoise.io.layouts import GUIDES, LAYOUTS, PLAIN, Layout
+
+WIDTHS = {"color": 3, "albedo": 3, "normal": 3, "depth": 1, "motion": 2, "forward_motion": 2, "position": 3}
+"""How many of a layer's channels each role reads."""
+NONE = "none"
+"""The override that switches a guide off."""
+
+
+@dataclass(frozen=True)
+class Binding:
+    """One picture of a file: a view layer, seen by one eye."""
+
+    layout: Layout
+    target: Layer
+    """The layer that gets the result."""
+    sources: Mapping[str, Layer]
+    """The colour, and the guides that there are."""
+
+    @property
+    def name(self) -> str:
+        """Tells it from the file's other pictures."""
+        return f"{self.target} ({self.target.view})" if self.target.view else str(self.target)
+
+
+def bind(layers: Sequence[Layer], attributes: Iterable[str], overrides: Mapping[str, str]) -> list[Binding]:
+    """Every picture in the file of `layers[0]`. Further layers may come from other files."""
+    layout = max(LAYOUTS, key=lambda layout: _evidence(layout, layers, list(attributes)))
+    targets = _colors(layout, [layer for layer in layers if layer.path == layers[0].path], overrides.get("color"))
+    alone = len({target.scope for target in targets}) == 1
+    bindings = []
+    for target in targets:
+        scopes = {target.scope, ""}
+        near = [layer for layer in layers if layer.view in (target.view, "") and (alone or layer.scope in scopes)]
+        raw = None if "color" in overrides else _best(near, layout.raw, "color", target)
+        found = {
+            role: _best(near, [overrides[role]] if role in overrides else names_for(layout, role), role, target)
+            for role in GUIDES
+        }
+        guides = {role: layer for role, layer in found.items() if layer}
+        bindings.append(Binding(layout, target, {"color": raw or target} | guides))
+    for role, name in overrides.items():
+        if name != NONE and not any(role in binding.sources for binding in bindings):
+            raise _no_such_layer(layers, role, name)
+    return bindings
+
+
+def names_for(layout: Layout, role: str) -> tuple[str, ...]:
+    """What a role may be called, best first."""
+    return (*getattr(layout, role), *getattr(PLAIN, role))
+
+
+def _is_called(layer: Layer, name: str) -> bool:
+    """Whether `name` is the layer's pass, its full name, or the number of its part and either: `2:albedo`."""
+    names = [f"{part}{text}" for part in ("", f"{layer.part}:") for text in (layer.name, str(layer))]
+    return any(fnmatchcase(text.lower(), name.lower()) or text == name for text in names)
+
+
+def _evidence(layout: Layout, layers: Sequence[Layer], attributes: list[str]) -> tuple[bool, int]:
+    """Whether the header names this renderer, and how many roles its names fill."""
+    signed = any(fnmatchcase(attribute, name) for attribute in attributes for name in layout.signature)
+    roles = [names_for(layout, role) for role in ("color", *GUIDES)]
+    return signed, sum(any(_is_called(layer, name) for layer in layers for name in names) for names in roles)
+
+
+def _colors(layout: Layout, layers: Sequence[Layer], override: str | None) -> list[Layer]:
+    """The beauty of each view layer and eye."""
+    guide_names = [name for role in GUIDES for name in names_for(layout, role)]
+    guides = [layer for layer in layers if any(_is_called(layer, name) for name in guide_names)]
+    rgb = [layer for layer in layers if layer.is_rgb]
+    names = [override] if override else names_for(layout, "color")
+    pictures = dict.fromkeys((layer.scope, layer.view) for layer in rgb)
+    found = [_best([layer for layer in rgb if (layer.scope, layer.view) == key], names, "color") for key in pictures]
+    colors = [layer for layer in found if layer]
+    if override and not colors:
+        raise _no_such_layer(layers, "color", override)
+    if not override and any(not layer.scope for layer in colors):  # beside RGB, a lone `diffuse.color` is a pass
+        return [layer for layer in colors if layer.scope in {"", *(guide.scope for guide in guides)}]
+    if colors:
+        return colors
+    unknown = [layer for layer in rgb if layer not in guides]
+    if not unknown:
+        raise InputError(f"{layers[0].path} has no RGB colour: its channels are in {_listed(layers)}")
+    if len(set(map(str, unknown))) > 1:
+        raise InputError(f"{layers[0].path} has no known beauty: choose --color from {_listed(unknown)}")
+    return unknown
+
+
+def _best(layers: Sequence[Layer], names: Iterable[str], role: str, beside: Layer | None = None) -> Layer | None:
+    """The layer with the first of `names` that there is. Of several, the one closest to the colour `beside`."""
+
+    def closeness(layer: Layer) -> tuple[bool, ...]:
+        if beside is None:
+            return ()
+        return layer.scope == beside.scope, layer.path == beside.path, layer.part == beside.part
+
+    for name in names:
+        if called := [layer for layer in layers if _is_called(layer, name) and len(layer.channels) >= WIDTHS[role]]:
+            closest = [layer for layer in called if closeness(layer) == max(map(closeness, called))]
+            if len(closest) > 1:
+                choices = ", ".join(f"{layer.part}:{layer}" for layer in closest)
+                raise InputError(f"{closest[0].path} has several {role} layers: choose --{role} from {choices}")
+            return closest[0]
+    return None
+
+
+def _no_such_layer(layers: Sequence[Layer], role: str, name: str) -> InputError:
+    return InputError(f"{layers[0].path} has no {role} layer {name!r}: its layers are {_listed(layers)}")
+
+
+def _listed(layers: Iterable[Layer]) -> str:
+    return ", ".join(dict.fromkeys(map(str, layers)))

@@ -1,0 +1,140 @@
+"""From a path to shots: which sequences are colour, and which are their guides."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from tdenoise.errors import InputError
+from tdenoise.io.container import read_headers
+from tdenoise.io.layers import find_layers
+from tdenoise.io.layouts import GUIDES, LAYOUTS
+from tdenoise.io.numbering import Files, find_files, group, is_pattern, list_exrs
+from tdenoise.io.shot import Shot
+
+_COLOR_NAMES = {name for layout in LAYOUTS for name in layout.color if name}
+_GUIDE_NAMES = {name for layout in LAYOUTS for role in ("raw", *GUIDES) for name in getattr(layout, role)}
+
+
+@dataclass(frozen=True)
+class _Named:
+    """A sequence, and what its name says that it is."""
+
+    files: Files
+    color: str
+    """The word that calls it a beauty, if any."""
+    guide: str
+    """The word that calls it a guide, if any."""
+    rest: list[str]
+    """The other words."""
+
+
+def open_shot(source: str | Path, **overrides: str | None) -> Shot:
+    """The one shot at a folder, file or pattern. `color=`, `albedo=` and so on name a layer, or separate files."""
+    shots, _ = find_shots(source, overrides)
+    _require_one(source, [shot.files for shot in shots])
+    return shots[0]
+
+
+def find_shots(source: str | Path, overrides: Mapping[str, str | None]) -> tuple[list[Shot], list[Files]]:
+    """Every shot at a folder, file or pattern, and the other passes beside them, which are left alone."""
+    source = Path(source)
+    folder = source if source.is_dir() else source.parent
+    given = {role: value for role, value in overrides.items() if value}
+    stated = {role: _stated_files(value, folder) for role, value in given.items() if is_pattern(value)}
+    color_files = stated.pop("color", None)
+    names = {role: name for role, name in given.items() if not is_pattern(name)} | {role: role for role in stated}
+    colors = {names["color"]} if "color" in names else _COLOR_NAMES
+    guides = _GUIDE_NAMES | {name for role, name in names.items() if role != "color"}
+
+    nearby = _nearby(folder, colors, guides - colors if "color" in names else guides)
+    listed = [named for named in nearby if named.files.folder.is_relative_to(source)]
+    if color_files or not listed:
+        listed = [_named(files, colors, guides) for files in ([color_files] if color_files else find_files(source))]
+    listed = [named for named in listed if named.files not in stated.values()] or listed
+    if "color" in names and (chosen := [named for named in listed if named.color and _is_one_pass(named.files)]):
+        listed = chosen
+        del names["color"]
+
+    beauties = [named for named in listed if not named.guide] or [named for named in listed if named.color]
+    companions = [_companions(named, nearby) if named in beauties else {} for named in listed]
+    shots, passes = [], []
+    for named, own in zip(listed, companions, strict=True):
+        if any(named.files in others.values() for others in companions):
+            continue
+        if any(_is_pass_of(named, *pair) for pair in zip(listed, companions, strict=True) if pair[0] in beauties):
+            passes.append(named.files)
+        else:
+            shots.append(Shot(named.files, own | stated, names))
+    return shots, passes
+
+
+def _require_one(source: str | Path, found: list[Files]) -> None:
+    if len(found) > 1:
+        raise InputError(f"{source} holds several sequences: choose from {', '.join(map(str, found))}")
+
+
+def _stated_files(pattern: str, folder: Path) -> Files:
+    """The sequence that an override names. One without a folder lies beside the input."""
+    found = find_files(folder / pattern if Path(pattern).name == pattern else Path(pattern))
+    _require_one(pattern, found)
+    return found[0]
+
+
+def _nearby(folder: Path, colors: Collection[str], guides: Collection[str]) -> list[_Named]:
+    """The sequences in a folder, and in the folders below or beside it that each hold the pass they are named for."""
+    if not folder.is_dir():
+        return []
+    passes = {name.lower() for name in (*colors, *guides)}
+    others = [*folder.iterdir(), *(folder.parent.iterdir() if folder.name.lower() in passes else ())]
+    nearby = []
+    for path in sorted({folder, *(path for path in others if path.name.lower() in passes and path.is_dir())}):
+        found = group(list_exrs(path))
+        if len(found) == 1 and path.name.lower() in passes:
+            nearby.append(_named(found[0], colors, guides, path.name))
+        elif path == folder:
+            nearby += [_named(files, colors, guides) for files in found]
+    return nearby
+
+
+def _named(files: Files, colors: Iterable[str], guides: Iterable[str], folder: str = "") -> _Named:
+    label = f"{folder}.{files.head}.{files.tail.rpartition('.')[0]}"
+    color, guide = (_longest_word(label, names) for names in (colors, guides))
+    guide = guide if guide and len(guide) >= len(color) and _is_one_pass(files) else ""
+    rest = _word(guide or color).sub("", label)
+    return _Named(files, color if guide in ("", color) else "", guide, re.findall(r"[^._-]+", rest))
+
+
+def _word(name: str) -> re.Pattern[str]:
+    pattern = re.escape(name).replace(r"\*", "[^.]*")
+    return re.compile(f"(?<![^._-]){pattern}(?![^._-])", re.IGNORECASE)
+
+
+def _longest_word(label: str, names: Iterable[str]) -> str:
+    return max(sorted(match[0] for name in names if (match := _word(name).search(label))), key=len, default="")
+
+
+def _is_one_pass(files: Files) -> bool:
+    """Whether the files hold a single pass. A render with its own guides is a shot, whatever it is called."""
+    path = next(iter(files.paths.values()))
+    try:
+        return len({layer.name for layer in find_layers(path, read_headers(path))}) == 1
+    except InputError:  # it is reported when its frame is read
+        return True
+
+
+def _companions(beauty: _Named, nearby: list[_Named]) -> dict[str, Files]:
+    """The guides that are named like a beauty. The only sequence that is called a beauty takes any."""
+    takes_any = beauty.color and sum(bool(named.color and not named.guide) for named in nearby) == 1
+    companions: dict[str, Files] = {}
+    for named in sorted(nearby, key=lambda named: (named.rest != beauty.rest, len(named.rest))):
+        fits = named.guide and named.guide != beauty.guide and (takes_any or named.rest in ([], beauty.rest))
+        if fits and named.files.paths.keys() & beauty.files.paths.keys():
+            companions.setdefault(named.guide, named.files)
+    return companions
+
+
+def _is_pass_of(named: _Named, beauty: _Named, companions: Mapping[str, Files]) -> bool:
+    """Whether a sequence is another pass, such as mist or mattes, of a render that has a file for each."""
+    extends = named.rest[: len(beauty.rest)] == beauty.rest and len(named.rest) > len(beauty.rest)
+    return bool(beauty.color or companions) and extends and not named.color and _is_one_pass(named.files)

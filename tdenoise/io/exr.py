@@ -1,0 +1,83 @@
+"""The pixels of an EXR file: decoded when asked for, and written back with all else untouched."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import OpenEXR
+
+from tdenoise.errors import InputError
+from tdenoise.io import container
+from tdenoise.io.atomic import write_atomically
+from tdenoise.io.container import Attribute, Part
+
+_STRUCTURE = (
+    *("channels", "compression", "dataWindow", "displayWindow", "lineOrder", "tiles"),
+    *("pixelAspectRatio", "screenWindowCenter", "screenWindowWidth"),
+)
+"""The attributes that the codec needs. It is shown no others."""
+_LOSSLESS = ("NO", "RLE", "ZIPS", "ZIP", "PIZ", "HTJ2K256", "HTJ2K32", "ZSTD")
+
+
+class Exr:
+    """A file in memory."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.parts = container.read_parts(path)
+        self._decoded: dict[int, Any] = {}
+        self._changed: set[int] = set()
+
+    def pixels(self, part: int, channel: str) -> np.ndarray:
+        """One channel, `[H, W]`, in its own type."""
+        if part not in self._decoded:
+            self._decoded[part] = self._decode(self.parts[part])
+        return self._decoded[part].parts[0].channels[channel].pixels
+
+    def set_pixels(self, part: int, channel: str, values: np.ndarray) -> None:
+        """Replace one channel. It keeps its type, and saturates where that would overflow."""
+        pixels = self.pixels(part, channel)
+        limit = float(np.finfo(pixels.dtype).max)
+        pixels[:] = values.clip(-limit, limit)
+        self._changed.add(part)
+        self.parts[part].chunks.clear()
+
+    def save(self, path: Path, notes: Mapping[str, str]) -> None:
+        """Write the file atomically, with `notes` as further attributes of its first part."""
+        parts = [self._encode(index) if index in self._changed else part for index, part in enumerate(self.parts)]
+        added = {name: Attribute("string", text.encode()) for name, text in notes.items()}
+        parts[0] = replace(parts[0], attributes=parts[0].attributes | added)
+        write_atomically(path, container.serialize(parts))
+
+    def _decode(self, part: Part) -> Any:
+        bare = replace(part, attributes={name: part.attributes[name] for name in _STRUCTURE if name in part.attributes})
+        try:
+            file = OpenEXR.File(BytesIO(b"".join(container.serialize([bare]))), separate_channels=True)
+        except (RuntimeError, ValueError) as error:
+            raise InputError(f"{self.path} cannot be decoded: {error}") from None
+        if not file.parts:
+            raise InputError(f"{self.path} is truncated or damaged")
+        return file
+
+    def _encode(self, index: int) -> Part:
+        """A changed part: compressed without loss, and without the mip levels that its new pixels make stale."""
+        part, file = self.parts[index], self._decoded[index]
+        header = file.header()
+        if header["compression"].name.removesuffix("_COMPRESSION") not in _LOSSLESS:
+            header["compression"] = OpenEXR.ZIP_COMPRESSION
+        if part.tiled:
+            header["tiles"].mode = OpenEXR.ONE_LEVEL
+        (encoded,) = container.parse(encode(file))
+        storage = {name: value for name, value in encoded.attributes.items() if name in ("compression", "tiles")}
+        return replace(encoded, attributes=part.attributes | storage)
+
+
+def encode(file: Any) -> BytesIO:
+    """The bytes of an `OpenEXR.File`."""
+    stream = BytesIO()
+    file.write(stream)
+    stream.seek(0)
+    return stream

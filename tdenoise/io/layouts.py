@@ -1,0 +1,174 @@
+"""How each renderer names and encodes its passes: the one table.
+
+Names are shell patterns, best first, matched without regard to case against a layer, a part, or the end of a
+separate file's name. The empty name is the layer of bare `R`, `G` and `B` channels.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+GUIDES = ("albedo", "normal", "depth", "motion", "forward_motion", "position")
+"""What may be read beside the colour."""
+
+Names = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Convention:
+    """How stored vectors become pixels, y down, to the frame before."""
+
+    x: float = 1
+    y: float = 1
+    unit: Literal["pixels", "uv"] = "pixels"
+    """With `uv`, 1 is the width or height of the display window."""
+    zero: float = 0
+    """The stored value that means no motion."""
+    swapped: bool = False
+    """Whether y is stored first."""
+
+    def __str__(self) -> str:
+        first, second = "YX" if self.swapped else "XY"
+        around = f", around {self.zero:g}" if self.zero else ""
+        return f"({self.x:.3g} {first}, {self.y:.3g} {second}) in {self.unit}{around}"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """One renderer's habits."""
+
+    name: str
+    signature: Names = ()
+    """Header attributes that give the renderer away."""
+    color: Names = ("", "rgba", "rgb", "beauty", "color", "colour")
+    raw: Names = ()
+    """Where the noisy render is when the renderer has denoised `color` itself."""
+    albedo: Names = ()
+    normal: Names = ()
+    depth: Names = ()
+    motion: Names = ()
+    forward_motion: Names = ()
+    position: Names = ()
+    vectors: Convention = Convention()
+    """The expected convention. It is checked against the frames."""
+    forward_in_zw: bool = False
+    """Whether the motion layer's third and fourth channels hold the next frame's vectors, reversed."""
+    advice: str = "render albedo, normal, depth and motion passes"
+    """The render setting that gives all guides."""
+
+
+PLAIN = Layout(
+    "plain",
+    albedo=("albedo",),
+    normal=("normal", "normals", "N"),
+    depth=("depth", "Z"),
+    motion=("motion",),
+    forward_motion=("forward_motion",),
+    position=("position", "P"),
+)
+"""Our own. Its names are also understood in every other layout."""
+
+LAYOUTS = (
+    PLAIN,
+    Layout(
+        "Cycles",
+        signature=("BlenderMultiChannel", "cycles.*"),
+        color=("Combined", "Image", "", "Noisy Image"),
+        raw=("Noisy Image",),
+        albedo=("Denoising Albedo", "Diffuse Color", "DiffCol"),
+        normal=("Denoising Normal", "Normal"),
+        depth=("Depth",),
+        motion=("Vector",),
+        vectors=Convention(1, -1),
+        forward_in_zw=True,
+        advice="in View Layer > Passes > Data, turn on Z, Vector and Denoising Data; Vector needs motion blur off",
+    ),
+    Layout(
+        "Mitsuba",
+        signature=("generatedBy",),
+        color=("", "image", "img"),
+        albedo=("albedo", "alb"),
+        normal=("sh_normal", "nn", "geo_normal"),
+        depth=("dd", "dd.y"),
+        advice="wrap the integrator in `aov` with albedo:albedo, normal:sh_normal, depth:depth",
+    ),
+    Layout(
+        "pbrt-v4",
+        signature=("renderTimeSeconds",),
+        albedo=("Albedo",),
+        normal=("Ns", "N"),
+        position=("P",),
+        advice='use Film "gbuffer"',
+    ),
+    Layout(
+        "Arnold",
+        signature=("arnold/*",),
+        albedo=("denoise_albedo", "diffuse_albedo"),
+        normal=("N",),
+        depth=("Z",),
+        motion=("motionvector",),
+        position=("P",),
+        vectors=Convention(-1, 1),
+        advice="add the AOVs denoise_albedo, N, Z and motionvector",
+    ),
+    Layout(
+        "RenderMan",
+        color=("Ci", ""),
+        normal=("normal", "Nn"),
+        depth=("zfiltered", "z"),
+        motion=("backward",),
+        forward_motion=("forward",),
+        advice="add the AOVs albedo, normal, zfiltered, backward and forward",
+    ),
+    Layout(
+        "V-Ray",
+        signature=("vrayInfo/*",),
+        color=("", "RGB_color", "RGB color"),
+        albedo=("diffuse", "diffuseFilter", "VRayDiffuseFilter"),
+        normal=("bumpNormals", "normals", "worldNormals", "VRayNormals"),
+        depth=("Z", "zDepth", "VRayZDepth"),
+        motion=("velocity", "VRayVelocity"),
+        vectors=Convention(-1, 1),
+        advice="add the render elements Diffuse, Normals, Z-depth and Velocity, the last two unclamped",
+    ),
+    Layout(
+        "Karma",
+        signature=("husk:*",),
+        color=("C", ""),
+        normal=("N", "hitN"),
+        motion=("motionvectors",),
+        vectors=Convention(-1, 1),
+        advice="add the render vars albedo, N, depth and motionvectors",
+    ),
+    Layout(
+        "Redshift",
+        signature=("rs/*", "redshift*"),
+        albedo=("DiffuseFilter",),
+        normal=("BumpNormals", "N"),
+        depth=("Z",),
+        motion=("MotionVectors",),
+        vectors=Convention(-1, 1),
+        advice="add the AOVs Diffuse Filter, Normals, Depth and Motion Vectors, with raw vectors",
+    ),
+    Layout(
+        "Unreal",
+        signature=("unreal/*",),
+        color=("FinalImage", "PathTracer", ""),
+        albedo=("*BaseColor",),
+        normal=("*WorldNormal",),
+        depth=("*WorldDepth", "*SceneDepth"),
+        motion=("*MotionVectors",),
+        vectors=Convention(-1, 1, "uv", zero=0.5),
+        advice="add the post-process materials for base colour, world normal, world depth and motion vectors",
+    ),
+    Layout(
+        "Falcor",
+        color=("color", "output", ""),
+        albedo=("albedo", "diffuseOpacity"),
+        normal=("normW", "guideNormalW"),
+        depth=("linearZ",),
+        motion=("mvec",),
+        vectors=Convention(unit="uv"),
+        advice="capture the outputs albedo, normW, linearZ and mvec",
+    ),
+    Layout("OptiX", motion=("flow",), vectors=Convention(-1, -1)),
+)
