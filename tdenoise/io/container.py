@@ -37,6 +37,11 @@ class Window(NamedTuple):
     width: int
     height: int
 
+    @property
+    def area(self) -> int:
+        """The number of pixels."""
+        return self.width * self.height
+
     def overlap(self, other: "Window") -> tuple[slice, slice]:
         """The rows and columns of this window that `other` covers."""
         top, left = other.top - self.top, other.left - self.left

@@ -8,11 +8,14 @@ from typing import Any
 
 import numpy as np
 import OpenEXR
+import torch
+from torch import Tensor
 
 from tdenoise.errors import InputError
 from tdenoise.io import container
 from tdenoise.io.atomic import write_atomically
 from tdenoise.io.container import Attribute, Part
+from tdenoise.io.layers import Layer
 
 _STRUCTURE = (
     *("channels", "compression", "dataWindow", "displayWindow", "lineOrder", "tiles"),
@@ -37,13 +40,14 @@ class Exr:
             self._decoded[part] = self._decode(self.parts[part])
         return self._decoded[part].parts[0].channels[channel].pixels
 
-    def set_pixels(self, part: int, channel: str, values: np.ndarray) -> None:
-        """Replace one channel. It keeps its type, and saturates where that would overflow."""
-        pixels = self.pixels(part, channel)
-        limit = float(np.finfo(pixels.dtype).max)
-        pixels[:] = values.clip(-limit, limit)
-        self._changed.add(part)
-        self.parts[part].chunks.clear()
+    def set_color(self, layer: Layer, color: Tensor) -> None:
+        """Replace a layer's RGB by `[3, H, W]`. Each channel keeps its type, and saturates where that overflows."""
+        for channel, plane in zip(layer.channels[:3], color, strict=True):
+            pixels = torch.from_numpy(self.pixels(layer.part, channel))
+            limit = torch.finfo(pixels.dtype).max
+            pixels.copy_(plane.clamp(-limit, limit))
+        self._changed.add(layer.part)
+        self.parts[layer.part].chunks.clear()
 
     def save(self, path: Path, notes: Mapping[str, str]) -> None:
         """Write the file atomically, with `notes` as further attributes of its first part."""

@@ -1,0 +1,87 @@
+"""Denoise EXR sequences into a folder."""
+
+import re
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tdenoise.cli.inputs import add_input_arguments, overrides
+from tdenoise.errors import InputError
+
+if TYPE_CHECKING:
+    import torch
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_input_arguments(parser)
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUTDIR", help="where the results go")
+    parser.add_argument("--model", metavar="NAME|PATH", help="a shipped model or a checkpoint (default: the best)")
+    parser.add_argument("--causal", action="store_true", help="use no later frames")
+    parser.add_argument("--frames", type=_frame_range, metavar="A-B", help="write only these frames")
+    parser.add_argument("--device", help="cpu, cuda or cuda:N (default: cuda where there is one)")
+    parser.add_argument("--max-memory", type=_size, metavar="SIZE", help="tile to stay within, say, 4G (default: 8G)")
+    parser.add_argument("--overwrite", action="store_true", help="replace whatever is in the results' place")
+
+
+def run(args: Namespace) -> int:
+    import OpenEXR
+    import torch
+    from tqdm import tqdm
+
+    from tdenoise.inference.job import Job
+    from tdenoise.io import find_shots
+    from tdenoise.models import DEFAULT, load
+
+    shots, other_passes = find_shots(args.input, overrides(args))
+    model = load(args.model or DEFAULT).to(_device(args.device)).eval()
+    job = Job(shots, args.output, model, frames=args.frames, overwrite=args.overwrite, max_memory=args.max_memory)
+    OpenEXR.set_global_thread_count(torch.get_num_threads())
+
+    notes: Counter[str] = Counter()
+    failed = non_finite = 0
+    for outcome in tqdm(job, unit="frame", disable=None):
+        if outcome.error:
+            tqdm.write(f"tdenoise: {outcome.error}", sys.stderr)
+            failed += 1
+        notes.update(dict.fromkeys(outcome.notes, 1))
+        non_finite += outcome.non_finite
+
+    written = len(job) - failed
+    if written or job.already_done:
+        counts = {"written": written, "already done": job.already_done, "failed": failed}
+        print(f"{args.output}: " + ", ".join(f"{_frames(count)} {what}" for what, count in counts.items() if count))
+    for note, count in notes.items():
+        print(f"  {note}" + (f" ({_frames(count)})" if count < written else ""))
+    if non_finite:
+        print(f"  {non_finite} NaN or infinite values were filled in from their neighbours")
+    if other_passes:
+        print(f"  left alone, as other passes: {', '.join(map(str, other_passes))}")
+    return int(failed > 0)
+
+
+def _frames(count: int) -> str:
+    return f"{count} frame{'s' * (count != 1)}"
+
+
+def _frame_range(text: str) -> range:
+    if not (match := re.fullmatch(r"(-?\d+)(?:-(-?\d+))?", text)) or int(match[1]) > int(match[2] or match[1]):
+        raise ArgumentTypeError(f"{text!r} is neither a frame nor a range such as 101-150")
+    return range(int(match[1]), int(match[2] or match[1]) + 1)
+
+
+def _size(text: str) -> int:
+    if not (match := re.fullmatch(r"(\d*\.?\d+) ?([MG]?)B?", text.upper())) or not float(match[1]):
+        raise ArgumentTypeError(f"{text!r} is not a size such as 8G or 500M")
+    return int(float(match[1]) * (10**6 if match[2] == "M" else 10**9))
+
+
+def _device(name: str | None) -> "torch.device":
+    import torch
+
+    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())] if torch.cuda.is_available() else []
+    devices = ["cuda", *gpus, "cpu"] if gpus else ["cpu"]
+    if name and name not in devices:
+        raise InputError(f"there is no device {name}: this machine has {', '.join(devices)}")
+    return torch.device(name or devices[0])

@@ -1,0 +1,135 @@
+"""Files in, files out: read, check the motion, filter and write, all at once."""
+
+from collections.abc import Callable, Container, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from torch import Tensor
+
+from tdenoise.errors import InputError
+from tdenoise.frame import Frame
+from tdenoise.inference import memory
+from tdenoise.inference.outputs import STAMP, Outputs, fingerprint
+from tdenoise.inference.overlap import overlapped
+from tdenoise.inference.stream import Stream
+from tdenoise.inference.tiles import TiledStream
+from tdenoise.io import Shot
+from tdenoise.io.atomic import remove_partials
+from tdenoise.io.shot import Render
+from tdenoise.models import Denoiser
+
+WARM_UP = 16
+"""How many earlier frames are filtered, and not written, to build the history where a job starts mid-shot."""
+
+
+@dataclass
+class Outcome:
+    """What became of one frame."""
+
+    shot: Shot
+    number: int
+    error: str = ""
+    """Why it was not written."""
+    notes: list[str] = field(default_factory=list)
+    non_finite: int = 0
+
+
+@dataclass
+class _Task:
+    """A frame on its way through the stages."""
+
+    outcome: Outcome
+    wanted: bool
+    """Whether it is to be written, or only warms the history."""
+    render: Render | None = None
+    stamp: str = ""
+    images: list[Tensor] = field(default_factory=list)
+
+
+class Job:
+    """Denoises shots into a folder, on the model's device. Iterating does the work, and yields an outcome a frame.
+
+    Results that an earlier run finished are kept. Whatever would lose a file is refused here, before any is written.
+    """
+
+    def __init__(
+        self,
+        shots: Sequence[Shot],
+        folder: Path,
+        model: Denoiser,
+        *,
+        frames: Container[int] | None = None,
+        overwrite: bool = False,
+        max_memory: int | None = None,
+    ) -> None:
+        self.model, self.max_memory = model, max_memory
+        self.outputs = Outputs(folder, fingerprint(model))
+        self.outputs.protect_inputs(shots)
+        asked = {shot: [n for n in shot.numbers if frames is None or n in frames] for shot in shots}
+        if not any(asked.values()):
+            raise InputError(f"{shots[0].files} has only frames {shots[0].numbers[0]} to {shots[0].numbers[-1]}")
+        self._wanted = {
+            shot: {number for number in numbers if overwrite or not self.outputs.is_finished(shot, number)}
+            for shot, numbers in asked.items()
+        }
+        self.already_done = sum(map(len, asked.values())) - len(self)
+
+    def __len__(self) -> int:
+        return sum(map(len, self._wanted.values()))
+
+    def __iter__(self) -> Iterator[Outcome]:
+        for shot, wanted in self._wanted.items():
+            remove_partials(self.outputs.folder, {self.outputs.path(shot, number).name for number in wanted})
+            yield from (task.outcome for task in self._run(shot, wanted) if task.wanted)
+
+    def _run(self, shot: Shot, wanted: set[int]) -> Iterator[_Task]:
+        every = shot.numbers
+        numbers = [number for i, number in enumerate(every) if not wanted.isdisjoint(every[i : i + WARM_UP + 1])]
+        budget = memory.plan(shot, numbers, next(self.model.parameters()).device, self.max_memory)
+        tasks: Iterator[_Task] = (_Task(Outcome(shot, number), number in wanted) for number in numbers)
+        tasks = overlapped(self._read, tasks, budget.threads)
+        tasks = map(_Filter(self.model, budget), tasks)
+        return overlapped(self._write, tasks, budget.threads)
+
+    def _read(self, task: _Task) -> _Task:
+        shot, number = task.outcome.shot, task.outcome.number
+        try:
+            task.render = shot.load(number)
+            task.stamp = self.outputs.stamp(shot, number) if task.wanted else ""
+        except InputError as error:
+            task.outcome.error = str(error)
+        return task
+
+    def _write(self, task: _Task) -> _Task:
+        render, task.render = task.render, None
+        if render and task.wanted:
+            for picture in render.pictures:
+                task.outcome.notes += picture.notes
+                task.outcome.non_finite += picture.non_finite
+                picture.images.clear()
+                render.exr.set_color(picture.binding.target, task.images.pop(0)[0])
+            render.exr.save(self.outputs.path(task.outcome.shot, render.number), {STAMP: task.stamp})
+        task.images.clear()
+        return task
+
+
+class _Filter:
+    """The model, with a history for each picture of a shot."""
+
+    def __init__(self, model: Denoiser, budget: memory.Budget) -> None:
+        self.model, self.budget = model, budget
+        self._streams: dict[str, Callable[[Frame], Tensor]] = {}
+
+    def __call__(self, task: _Task) -> _Task:
+        for picture in task.render.pictures if task.render else ():
+            name = picture.binding.name
+            if name not in self._streams:
+                self._streams[name] = self._start()
+            task.images.append(self._streams[name](picture.frame()))
+        return task
+
+    def _start(self) -> Callable[[Frame], Tensor]:
+        if self.budget.tile_pixels is not None:
+            return TiledStream(self.model, self.budget.tile_pixels)
+        stream, device = Stream(self.model), next(self.model.parameters()).device
+        return lambda frame: stream(frame.to(device)).cpu()

@@ -1,0 +1,66 @@
+"""Dividing the memory between frames in flight and the model's work."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import torch
+
+from tdenoise.errors import InputError
+from tdenoise.io import Shot
+from tdenoise.io.binding import WIDTHS
+from tdenoise.io.container import read_headers
+
+DEFAULT_LIMIT = 8 * 10**9
+
+# In bytes, from measured peaks.
+_PROGRAM = 800 * 10**6
+_MODEL_PER_PIXEL = 1000
+_HISTORY_PER_PIXEL = 150
+_MOTION_PER_PIXEL = 24
+_STORED_PER_SAMPLE = 7
+
+
+@dataclass(frozen=True)
+class Budget:
+    """How one shot is run."""
+
+    threads: int
+    """How many frames are read, and how many written, while one is filtered."""
+    tile_pixels: int | None
+    """The most that the model is shown at once, or None if frames are of one size and fit whole."""
+    needed: int
+    """The bytes that are in use however small the tiles."""
+
+
+def plan(shot: Shot, numbers: list[int], device: torch.device, limit: int | None) -> Budget:
+    """Stay within `limit` bytes, in RAM and on the device alike. Without one, a GPU's free memory is used."""
+    sizes, frame_bytes, pictures = _survey(shot, numbers)
+    pixels = max((width * height for width, height in sizes), default=1)
+    whole = pixels * (_MODEL_PER_PIXEL + pictures * _HISTORY_PER_PIXEL)
+    room = spare = (limit or DEFAULT_LIMIT) - _PROGRAM - frame_bytes
+    if device.type == "cuda":
+        cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+        free = torch.cuda.mem_get_info(device)[0] + cached
+        room = (min(free, limit or free) - _PROGRAM) // 2  # a recorded CUDA graph holds memory of its own
+    else:
+        spare -= whole
+    threads = min(max((spare // frame_bytes - 2) // 2, 0), max(torch.get_num_threads() // 2, 1))
+    fits = whole <= room and len(sizes) <= 1
+    return Budget(threads, None if fits else max(room, 0) // _MODEL_PER_PIXEL, _PROGRAM + frame_bytes)
+
+
+def _survey(shot: Shot, numbers: list[int]) -> tuple[set[tuple[int, int]], int, int]:
+    """The sizes of the frames, the most bytes that one takes, and the most pictures in one."""
+    sizes, most_bytes, most_pictures = set(), 1, 1
+    for number in numbers:
+        with suppress(InputError):  # it is reported when the frame is read
+            headers = {path: read_headers(path) for path in shot.paths(number)}
+            bindings = shot.bindings(number)
+            parts = [part for parts in headers.values() for part in parts]
+            total = sum(_STORED_PER_SAMPLE * len(part.channel_names()) * part.window().area for part in parts)
+            for binding in bindings:
+                window = headers[binding.target.path][binding.target.part].window()
+                sizes.add((window.width, window.height))
+                total += window.area * (4 * sum(WIDTHS[role] for role in binding.sources) + _MOTION_PER_PIXEL)
+            most_bytes, most_pictures = max(most_bytes, total), max(most_pictures, len(bindings))
+    return sizes, most_bytes, most_pictures
