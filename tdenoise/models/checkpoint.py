@@ -9,11 +9,12 @@ from safetensors.torch import save_file
 from tdenoise.errors import InputError
 from tdenoise.models.atrous import Atrous
 from tdenoise.models.base import Denoiser
+from tdenoise.models.kpcn import KPCN
 from tdenoise.models.svgf import SVGF
 
 FORMAT = 1
 DEFAULT = "svgf"
-ARCHITECTURES: dict[str, type[Denoiser]] = {"svgf": SVGF, "atrous": Atrous}
+ARCHITECTURES: dict[str, type[Denoiser]] = {"svgf": SVGF, "atrous": Atrous, "kpcn": KPCN}
 HAND_TUNED = ("svgf", "atrous")
 
 _PACKAGE = Path(__file__).parents[1]

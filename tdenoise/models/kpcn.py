@@ -1,0 +1,108 @@
+"""The kernel-predicting denoiser: a network chooses alpha and the à-trous kernels for each pixel."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from tdenoise import ops
+from tdenoise.frame import Frame, History
+from tdenoise.models.base import Denoiser, Inputs, Step, zeros
+from tdenoise.models.predictor import Evidence, Predictor
+from tdenoise.ops.warping import cubic_warp, safe_sharpness
+
+ALBEDO_FLOOR = 0.1
+LONGEST_HISTORY = 24
+
+
+class KPCN(Denoiser):
+    """`widths` are those of the U-Net's levels, `state` its recurrent channels, and `steps` those of the passes."""
+
+    thresholds: Tensor
+
+    def __init__(
+        self, widths: Sequence[int] = (64, 128, 160, 160), state: int = 16, steps: Sequence[int] = (1, 2, 4, 8, 1)
+    ) -> None:
+        super().__init__()
+        self.config = {"widths": list(widths), "state": state, "steps": list(steps)}
+        self.state, self.steps, self.reach = state, tuple(steps), 7 * 2 ** len(widths) + sum(steps)
+        self.network = Predictor(widths, state, len(steps)).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.register_buffer("thresholds", torch.tensor([0.1, 1.0, 0.15]))
+
+    def blank(self, color: Tensor) -> dict[str, Tensor]:
+        buffers = zeros(color, mean=3, image=3, albedo=3, normal=3, color=3, length=1, surface=6)
+        return buffers | zeros(color[..., ::2, ::2], state=self.state)
+
+    def denoise(self, inputs: Inputs, past: History) -> Step:
+        color, motion, albedo = inputs.color, inputs.motion, inputs.albedo.clamp(0, 1)
+        depth_threshold, normal_threshold, cut_threshold = self.thresholds
+        taps = inputs.valid_taps(past, depth_threshold, normal_threshold)
+        length = ops.warp(past["length"], motion) * ops.continuity(taps, motion, cut_threshold)
+        sharpness = safe_sharpness(past["image"].detach(), motion.detach())
+        old = [cubic_warp(past[name], motion, sharpness) for name in ("mean", "image", "albedo", "normal")]
+        old_mean, old_image, old_albedo, old_normal = old
+        old_state = ops.warp(past["state"], motion[..., ::2, ::2] / 2)
+
+        now = color, albedo, inputs.surface, motion, inputs.brightness, taps.sum(1, keepdim=True)
+        alpha, logits, shares, state = self.network(Evidence(*now, length, *old, old_state, past["color"]))
+
+        albedo = ops.accumulate(old_albedo, albedo, alpha)
+        weights = KPCNWeights(inputs.frame, motion, sharpness, alpha, albedo, self.steps, logits, shares)
+        image, mean = weights.filter(color, old_mean, old_image)
+        weights = replace(weights, undershoot=_undershoot(image, color))
+        image = weights.clip(image)
+
+        buffers = {"mean": mean, "image": image, "albedo": albedo, "color": color, "state": state}
+        buffers["normal"] = ops.accumulate(old_normal, inputs.surface[:, :3], alpha)
+        buffers["length"] = (1 / alpha).clamp_max(LONGEST_HISTORY)
+        return Step(
+            image.clone(), History.of(inputs.frame, buffers | inputs.geometry, mean=1, image=1, color=1), weights
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class KPCNWeights:
+    frame: Frame
+    motion: Tensor
+    sharpness: Tensor
+    alpha: Tensor
+    albedo: Tensor
+    steps: tuple[int, ...]
+    logits: tuple[Tensor, ...]
+    shares: tuple[Tensor, Tensor, Tensor]
+    undershoot: Tensor | None = None
+
+    @property
+    def kernels(self) -> list[Tensor]:
+        """The 3×3 kernels of each pass, and last, those over the previous image: `[B, 9, H, W]` each."""
+        return [ops.softmax_kernel(x.float(), step) for x, step in zip(self.logits, (*self.steps, 1), strict=True)]
+
+    def apply(self, signal: Tensor, history: History | None) -> tuple[Tensor, History]:
+        past = (history and history.aligned_to(self.frame)) or History(zeros(signal, mean=3, image=3))
+        old_mean, old_image = (cubic_warp(past[name], self.motion, self.sharpness) for name in ("mean", "image"))
+        image, mean = self.filter(signal, old_mean, old_image)
+        image = self.clip(image)
+        return image.clone(), History.of(self.frame, {"mean": mean, "image": image}, mean=1, image=1)
+
+    def filter(self, signal: Tensor, old_mean: Tensor, old_image: Tensor) -> tuple[Tensor, Tensor]:
+        """The result and the moving average, given those of the last frame, already warped."""
+        mean = ops.accumulate(old_mean, signal, self.alpha)
+        light = ops.demodulate(mean, self.albedo, ALBEDO_FLOOR)
+        for logits, step in zip(self.logits, self.steps, strict=False):
+            light = ops.predicted_pass(light, logits, step)
+        filtered, previous = (
+            ops.remodulate(light, self.albedo, ALBEDO_FLOOR),
+            ops.predicted_pass(old_image, self.logits[-1], 1),
+        )
+        return (self.shares[0] * filtered).addcmul(self.shares[1], previous).addcmul(self.shares[2], signal), mean
+
+    def clip(self, image: Tensor) -> Tensor:
+        """Black where the beauty undershot. Gradients pass as if unclipped, so that training learns to avoid it."""
+        return image if self.undershoot is None else image - image.detach() * self.undershoot
+
+
+def _undershoot(image: Tensor, color: Tensor) -> Tensor:
+    """Where ringing alone made the result negative: no noisy pixel nearby is."""
+    return (image < 0) & (F.max_pool2d(-color.detach(), 3, 1, 1) <= 0)
