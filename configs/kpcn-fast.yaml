@@ -1,0 +1,14 @@
+model:
+  architecture: kpcn
+  options: {widths: [32, 64, 96, 96], state: 16, steps: [1, 3, 9, 1]}
+  learning_rate: 0.002
+  compile: true
+data:
+  train: [datasets/clips/train]
+  validation: [datasets/clips/validation]
+  compile: true
+trainer:
+  default_root_dir: runs/kpcn-fast
+  precision: bf16-mixed
+  max_steps: 25000
+  check_val_every_n_epoch: 10

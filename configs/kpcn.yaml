@@ -1,0 +1,13 @@
+model:
+  architecture: kpcn
+  options: {widths: [64, 128, 160, 160], state: 16, steps: [1, 2, 4, 8, 1]}
+  compile: true
+data:
+  train: [datasets/clips/train]
+  validation: [datasets/clips/validation]
+  compile: true
+trainer:
+  default_root_dir: runs/kpcn
+  precision: bf16-mixed
+  max_steps: 50000
+  check_val_every_n_epoch: 10

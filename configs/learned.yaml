@@ -1,0 +1,16 @@
+model:
+  architecture: svgf
+  learning_rate: 0.06
+  warmup_steps: 10
+  energy_weight: 4.0
+  first_weight: 1.0
+data:
+  train: [datasets/clips/train]
+  validation: [datasets/clips/validation]
+  episodes: [2]
+  pool: 600
+  steps_per_epoch: 300
+trainer:
+  default_root_dir: runs/learned
+  max_steps: 300
+  log_every_n_steps: 10

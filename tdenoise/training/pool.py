@@ -1,0 +1,64 @@
+"""Clips held on the training device, packed so that a batch is gathered with a few large copies."""
+
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Self
+
+import torch
+from torch import Tensor
+
+from tdenoise.training.clip import Clip
+
+RENDER_CHANNELS = (3, 3, 3)
+"""Colour, albedo and normal."""
+TRUTH_CHANNELS = (3, 3, 1, 2, 2)
+"""The reference's two halves, the depth, the motion and the forward motion."""
+
+
+@dataclass(frozen=True, eq=False)
+class PackedClip:
+    renders: Sequence[Sequence[Tensor]]
+    """For each noisy render and frame, its `RENDER_CHANNELS`."""
+    fine_render: Sequence[Tensor] | None
+    """The first half of the reference as a render, if a second half is left to be its target."""
+    truth: Sequence[Tensor]
+    """For each frame, its `TRUTH_CHANNELS`."""
+    has_reference: Sequence[bool]
+    fixed_seed: bool
+    reversible: bool
+
+    @classmethod
+    def of(cls, clip: Clip, device: torch.device) -> Self:
+        def pack(*images: Tensor) -> Tensor:
+            return torch.cat([image.to(device, torch.half) for image in images], -3)
+
+        fine_render = None
+        if len(clip.reference) == 2 and clip.reference_albedo is not None and clip.reference_normal is not None:
+            fine_render = pack(clip.reference[0], clip.reference_albedo, clip.reference_normal).unbind()
+        halves = clip.reference if len(clip.reference) == 2 else [clip.reference.float().mean(0)] * 2
+        forward_motion = clip.motion if clip.forward_motion is None else clip.forward_motion
+        return cls(
+            renders=[render.unbind() for render in pack(clip.color, clip.albedo, clip.normal)],
+            fine_render=fine_render,
+            truth=pack(*halves, clip.depth, clip.motion, forward_motion).unbind(),
+            has_reference=clip.has_reference.tolist(),
+            fixed_seed=bool(clip.fixed_seed),
+            reversible=clip.forward_motion is not None and len(clip.motion) > 1,
+        )
+
+
+class Pool:
+    """The clips of one epoch. Those that the last epoch held are not read again."""
+
+    def __init__(self, device: torch.device) -> None:
+        self.device = device
+        self._held: dict[str, PackedClip] = {}
+
+    def hold(self, readers: Mapping[str, Callable[[], Clip]]) -> list[PackedClip]:
+        self._held = {name: clip for name, clip in self._held.items() if name in readers}
+        missing = [name for name in readers if name not in self._held]
+        with ThreadPoolExecutor(4) as threads:
+            loaded = threads.map(lambda name: PackedClip.of(readers[name](), self.device), missing)
+            self._held.update(zip(missing, loaded, strict=True))
+        return [self._held[name] for name in readers]

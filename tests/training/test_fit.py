@@ -1,0 +1,70 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import tdenoise
+from tdenoise.training.command import launch
+
+ROOT = Path(__file__).parents[2]
+
+
+def arguments(clips, folder, *more, config="tiny", steps=6):
+    return [
+        *("fit", "--config", str(ROOT / "configs" / f"{config}.yaml")),
+        *(f"--data.{name}={json.dumps([str(clips / name)])}" for name in ("train", "validation")),
+        *("--data.crop=16", "--data.lanes=2", "--data.window=3", "--data.steps_per_epoch=3", "--data.compile=false"),
+        *(f"--trainer.default_root_dir={folder}", f"--trainer.max_steps={steps}", "--trainer.log_every_n_steps=1"),
+        *("--trainer.accelerator=cpu", "--trainer.enable_progress_bar=false", "--trainer.check_val_every_n_epoch=1"),
+        "--model.compile=false",
+        *more,
+    ]
+
+
+@pytest.fixture(autouse=True)
+def no_process_arguments(monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["train.py"])
+
+
+def test_training_lowers_the_error_and_writes_a_model(clips, tmp_path):
+    untrained = launch(arguments(clips, tmp_path, "--model.learning_rate=0", steps=3)).trainer.callback_metrics
+    trainer = launch(arguments(clips, tmp_path, "--data.steps_per_epoch=40", steps=40)).trainer
+    assert trainer.callback_metrics["validation/psnr"] > untrained["validation/psnr"] + 0.5
+    assert tdenoise.load(Path(trainer.log_dir) / "model.safetensors").config["widths"] == [16, 24]
+
+
+def test_resuming_is_exact(clips, tmp_path):
+    keep_all = {"class_path": "ModelCheckpoint", "init_args": {"save_top_k": -1}}
+    whole = launch(arguments(clips, tmp_path / "whole", f"--trainer.callbacks={json.dumps([keep_all])}"))
+    halfway = next((tmp_path / "whole").rglob("*step=3.ckpt"))
+    resumed = launch(arguments(clips, tmp_path / "resumed", f"--ckpt_path={halfway}"))
+    torch.testing.assert_close(resumed.model.state_dict(), whole.model.state_dict(), rtol=0, atol=0)
+
+
+def test_fine_tuning_moves_every_sigma_and_logs_it(clips, tmp_path):
+    run = launch(arguments(clips, tmp_path, "--model.start_from=svgf", config="learned"))
+    before, after = tdenoise.load("svgf").constants(), run.model.denoiser.constants()
+    assert all((before[name] != after[name]).all() for name in before if "sigma" in name)
+    tags = EventAccumulator(run.trainer.log_dir).Reload().Tags()
+    assert {"loss", "constants/alpha", "constants/luminance_sigma/0", "validation/flicker"} <= set(tags["scalars"])
+    assert tags["images"]
+
+
+@pytest.mark.parametrize("config", ["kpcn", "kpcn-fast"])
+def test_the_shipped_configs_run_in_mixed_precision(clips, tmp_path, config):
+    run = launch(arguments(clips, tmp_path, config=config, steps=1))
+    assert run.trainer.precision == "bf16-mixed"
+    assert all(weight.grad is not None and weight.grad.any() for weight in run.model.parameters())
+
+
+def test_two_processes_train_together(clips, tmp_path):
+    command = [sys.executable, ROOT / "train.py", *arguments(clips, tmp_path, "--trainer.devices=2", steps=3)]
+    subprocess.run([*command, "--trainer.strategy=ddp"], check=True, timeout=200, capture_output=True)
+    together = tdenoise.load(next(tmp_path.rglob("model.safetensors")))
+    alone = launch(arguments(clips, tmp_path / "alone", steps=3)).model.denoiser
+    difference = (together.network.unet.stem.weight - alone.network.unet.stem.weight).abs().max()
+    assert 1e-3 < difference < 0.05  # the same start, but the second process's batches have counted
