@@ -69,6 +69,10 @@ class Frame:
                 raise InputError(f"{name} must be a tensor {list(shape)}, not {_describe(value)}")
             if value.device != self.color.device:
                 raise InputError(f"{name} is on {value.device}, but color is on {self.color.device}")
+        if self.color.numel() == 0:
+            raise InputError(f"color has no pixels: it is {_describe(self.color)}")
+        if isinstance(self.exposure, Tensor) and self.exposure.shape not in ((), (1,), (batch,)):
+            raise InputError(f"exposure must be a number or a tensor [{batch}], not {_describe(self.exposure)}")
 
     def to(self, device: torch.device | str) -> Self:
         """The same frame on another device."""
@@ -96,7 +100,9 @@ class History:
     @classmethod
     def of(cls, frame: Frame, buffers: Mapping[str, Tensor], **exposure_powers: int) -> Self:
         """The history that holds `buffers`, made from `frame`."""
-        return cls(buffers, exposure_powers, frame.exposure, frame.world_to_camera, frame.camera_to_clip, frame.origin)
+        # Copies, for a renderer may write the next frame's into the same tensors.
+        kept = pytree.tree_map_only(Tensor, Tensor.clone, (frame.exposure, frame.world_to_camera, frame.camera_to_clip))
+        return cls(buffers, exposure_powers, kept[0], kept[1], kept[2], frame.origin)
 
     def __getitem__(self, name: str) -> Tensor:
         return self.buffers[name]
@@ -128,14 +134,27 @@ class History:
             history = self.crop(frame.origin[1] - self.origin[1], frame.origin[0] - self.origin[0], height, width)
         if history.shape != (batch, height, width):
             return None
-        if frame.exposure is None or self.exposure is None:
-            return history
-        now, before = (torch.as_tensor(e).to(frame.color).reshape(-1, 1, 1, 1) for e in (frame.exposure, self.exposure))
+        return history if frame.exposure is None else history._exposed_at(frame.exposure)
+
+    def _exposed_at(self, exposure: Tensor | float) -> Self:
+        numbers = not isinstance(exposure, Tensor) and not isinstance(self.exposure, Tensor)
+        if self.exposure is None or (numbers and exposure == self.exposure):
+            return self
+        like = next(iter(self.buffers.values()))
+        now, before = (
+            e.to(like.device, torch.float32).reshape(-1, 1, 1, 1)
+            if isinstance(e, Tensor)
+            else like.new_full((1, 1, 1, 1), e, dtype=torch.float32)
+            for e in (exposure, self.exposure)
+        )
         ratio = now / torch.where(before > 0, before, 1)
-        buffers = {name: history[name] * ratio**power for name, power in self.exposure_powers.items()}
         # Nothing can be recovered from a frame whose exposure was 0.
-        buffers = {name: torch.where(before > 0, image, 0) for name, image in {**history.buffers, **buffers}.items()}
-        return replace(history, buffers=buffers, exposure=frame.exposure)
+        gains = {power: torch.where(before > 0, ratio**power, 0) for power in {0, *self.exposure_powers.values()}}
+        buffers = {
+            name: (image * gains[self.exposure_powers.get(name, 0)]).to(image.dtype)
+            for name, image in self.buffers.items()
+        }
+        return replace(self, buffers=buffers, exposure=exposure)
 
 
 def _describe(value: object) -> str:

@@ -1,8 +1,7 @@
 """Triton twins of the hot ops. The torch function that a twin stands in for is its definition."""
 
-import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import cache, wraps
 from importlib import import_module
@@ -16,6 +15,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 _enabled = ContextVar("fused", default=True)
+_interpreting = ContextVar("interpreted", default=False)
 
 
 def fused(module: str, *, backward: bool) -> Callable[[Callable[P, R]], Callable[P, R]]:
@@ -41,14 +41,24 @@ def fused(module: str, *, backward: bool) -> Callable[[Callable[P, R]], Callable
     return decorate
 
 
-@contextmanager
-def disabled() -> Iterator[None]:
+def disabled() -> AbstractContextManager[None]:
     """Use the torch definitions alone."""
-    token = _enabled.set(False)
-    try:
-        yield
-    finally:
-        _enabled.reset(token)
+    return _setting(_enabled, False)
+
+
+def interpreted() -> AbstractContextManager[None]:
+    """Run the twins on the CPU too, slowly, to check them. Triton must be imported with TRITON_INTERPRET=1."""
+    return _setting(_interpreting, True)
+
+
+def enabled() -> bool:
+    """False within `disabled()`."""
+    return _enabled.get()
+
+
+def available(device: torch.device) -> bool:
+    """Whether Triton runs on `device`: on CUDA with a C compiler at hand, or within `interpreted()`."""
+    return (device.type == "cuda" or _interpreting.get()) and _probe(device)
 
 
 def needs_grad(*tensors: Tensor) -> bool:
@@ -63,12 +73,19 @@ def _suits(tensors: list[Tensor]) -> bool:
 
 
 @cache
-def available(device: torch.device) -> bool:
-    """Whether Triton runs on `device`: on CUDA with a C compiler at hand, or in its interpreter."""
-    if device.type != "cuda" and os.environ.get("TRITON_INTERPRET") != "1":
-        return False
+def _probe(device: torch.device) -> bool:
     try:
-        import_module(f"{__name__}.probe").run(device)
+        with torch.cuda.device(device if device.type == "cuda" else -1):
+            import_module(f"{__name__}.probe").run(device)
     except Exception:  # Triton fails in many ways: not installed, no compiler, no headers, too old a card
         return False
     return True
+
+
+@contextmanager
+def _setting(switch: ContextVar[bool], value: bool) -> Iterator[None]:
+    token = switch.set(value)
+    try:
+        yield
+    finally:
+        switch.reset(token)

@@ -1,13 +1,13 @@
 """The edge-avoiding à-trous transform (Dammertz et al. 2010): one frame, and no history."""
 
 from dataclasses import dataclass
+from typing import Self
 
-import torch
 from torch import Tensor
 
 from tdenoise import ops
 from tdenoise.frame import Frame, History
-from tdenoise.models.base import Denoiser, Inputs, Step
+from tdenoise.models.base import Denoiser, Inputs, Step, zeros
 from tdenoise.models.constants import Constant, Constants, Values
 
 
@@ -30,19 +30,24 @@ class Atrous(Denoiser):
         self.passes, self.reach = passes, 2 * 2**passes
 
     def blank(self, color: Tensor) -> dict[str, Tensor]:
-        return {"nothing": color[:, :0]}
+        return zeros(color, nothing=0)
 
     def denoise(self, inputs: Inputs, past: History) -> Step:
         c = self.constants()
         light = ops.demodulate(inputs.color, inputs.albedo, c["albedo_floor"])
-        variance = torch.ones_like(light[:, :1]) * inputs.brightness.square() / 2
+        variance = uniform_variance(inputs)
         passes = []
         for i in range(self.passes):
-            stops = ops.EdgeStops(c["luminance_sigma"][i], c["normal_power"][i], c["depth_sigma"][i])
-            passes.append(EdgePass(light, variance, inputs.surface, stops, 2**i))
+            passes.append(EdgePass.numbered(i, light, variance, inputs.surface, c))
             light, _ = passes[-1].run()
         weights = AtrousWeights(inputs.frame, inputs.albedo, c["albedo_floor"], tuple(passes))
-        return Step(ops.remodulate(light, inputs.albedo, c["albedo_floor"]), past, weights)
+        history = History.of(inputs.frame, past.buffers)
+        return Step(ops.remodulate(light, inputs.albedo, c["albedo_floor"]), history, weights)
+
+
+def uniform_variance(inputs: Inputs) -> Tensor:
+    """The variance with which a luminance sigma is in units of the frame's brightness."""
+    return (inputs.brightness.square() / 2).expand_as(inputs.color[:, :1]).contiguous()
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +59,12 @@ class EdgePass:
     surface: Tensor
     stops: ops.EdgeStops
     step: int
+
+    @classmethod
+    def numbered(cls, i: int, light: Tensor, variance: Tensor, surface: Tensor, constants: dict[str, Tensor]) -> Self:
+        """Pass `i` of a model, counted from 0."""
+        stops = ops.EdgeStops(*(constants[name][i] for name in ops.EdgeStops._fields))
+        return cls(light, variance, surface, stops, 2**i)
 
     def run(self) -> tuple[Tensor, Tensor]:
         return ops.edge_stopping_pass(self.light, self.variance, self.surface, self.stops, self.step)
@@ -74,4 +85,4 @@ class AtrousWeights:
         light = ops.demodulate(signal, self.albedo, self.albedo_floor)
         for one in self.passes:
             light = ops.atrous(light, one.kernel, one.step)
-        return ops.remodulate(light, self.albedo, self.albedo_floor), History.of(self.frame, {"nothing": signal[:, :0]})
+        return ops.remodulate(light, self.albedo, self.albedo_floor), History.of(self.frame, zeros(signal, nothing=0))

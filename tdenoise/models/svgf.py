@@ -1,17 +1,32 @@
 """Spatiotemporal variance-guided filtering (Schied et al. 2017), with constants that can be learned."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
 from tdenoise import ops
-from tdenoise.frame import Frame, History
-from tdenoise.models.atrous import EdgePass
+from tdenoise.errors import InputError
+from tdenoise.frame import History
+from tdenoise.models.atrous import EdgePass, uniform_variance
 from tdenoise.models.base import Denoiser, Inputs, Step, zeros
 from tdenoise.models.constants import Constant, Constants, Values
+from tdenoise.ops.accumulation import CLAMP_RADIUS
 
-CLAMP_RADIUS = 2
+STAGES: dict[str, Values] = {
+    "history": {"alpha": 1, "albedo_alpha": 1},
+    "validity": {"depth_threshold": 1e15, "normal_threshold": 1e6, "cut_threshold": 0},
+    "history_clamp": {"clamp_k": 1e15},
+    "change_test": {"change_threshold": 1e6},
+    "firefly_clamp": {"firefly_k": 1e15},
+    "demodulation": {"albedo_floor": 1e4},
+    "variance": {},
+    "luminance_stop": {"luminance_sigma": 1e18},
+    "normal_stop": {"normal_power": 0},
+    "depth_stop": {"depth_sigma": 1e18},
+}
+"""The stages that `without` can name, and the pinned constants that switch each off."""
 
 
 def hand_tuned(passes: int) -> dict[str, Constant]:
@@ -22,7 +37,8 @@ def hand_tuned(passes: int) -> dict[str, Constant]:
         "firefly_k": Constant(100, 1, 1e4),
         "albedo_floor": Constant(0.3, 1e-3, 10),
         "albedo_alpha": Constant(0.3, 0.02, 1),
-        "change_threshold": Constant(6, 1, 24),
+        "change_threshold": Constant(5, 1, 24),
+        "change_tolerance": Constant(0.08, 0.005, 0.5),
         "clamp_k": Constant(1.0, 0.1, 20),
         "alpha": Constant(0.15, 0.02, 1),
         "variance_warmup": Constant(4, 0.1, 100),
@@ -33,75 +49,114 @@ def hand_tuned(passes: int) -> dict[str, Constant]:
 
 
 class SVGF(Denoiser):
-    """A moving average, then `passes` edge-stopping passes that the noise left in it steers."""
+    """A moving average, then `passes` edge-stopping passes that the noise left in it steers.
 
-    def __init__(self, passes: int = 4, initial: Values | None = None, pinned: Values | None = None) -> None:
+    With `feedback`, a share of the first pass goes back into the history. For ablations, `without` names `STAGES` to
+    switch off, and `filter_first` runs the passes before the average.
+    """
+
+    def __init__(
+        self,
+        passes: int = 3,
+        initial: Values | None = None,
+        pinned: Values | None = None,
+        feedback: bool = False,
+        without: Sequence[str] = (),
+        filter_first: bool = False,
+    ) -> None:
         super().__init__()
+        if unknown := set(without) - STAGES.keys():
+            raise InputError(f"no stage is named {', '.join(sorted(unknown))}; there are {', '.join(STAGES)}")
+        if feedback and (filter_first or passes < 1):
+            raise InputError("feedback needs a pass that follows the average")
         self.config = {"passes": passes, "initial": initial, "pinned": pinned}
-        self.constants = Constants(hand_tuned(passes), initial or {}, pinned or {})
-        self.passes, self.reach = passes, 2 * 2**passes + 24
+        self.config |= {"feedback": feedback, "without": list(without), "filter_first": filter_first}
+        table = hand_tuned(passes) | ({"feedback": Constant(0.3, 1e-3, 1)} if feedback else {})
+        off = {name: value for stage in without for name, value in STAGES[stage].items()}
+        self.constants = Constants(table, initial or {}, {**(pinned or {}), **off})
+        self.passes, self.without, self.filter_first = passes, tuple(without), filter_first
+        self.reach = 2 * 2**passes + 48
 
     def blank(self, color: Tensor) -> dict[str, Tensor]:
-        return zeros(color, light=3, albedo=3, mean=1, square=1, length=1, surface=6)
+        return zeros(color, light=3, mean=1, square=1, length=1, albedo=3, surface=6)
 
     def denoise(self, inputs: Inputs, past: History) -> Step:
         c, motion = self.constants(), inputs.motion
 
         taps = inputs.valid_taps(past, c["depth_threshold"], c["normal_threshold"])
-        stack = torch.cat([past[name] for name in ("light", "albedo", "mean", "square", "length")], 1)
-        old_light, old_albedo, old_mean, old_square, length = ops.reproject(stack, motion, taps).split(
-            (3, 3, 1, 1, 1), 1
-        )
-        length = (
-            length * (4 * taps.sum(1, keepdim=True)).clamp_max(1) * ops.continuity(taps, motion, c["cut_threshold"])
-        )
+        buffers = [past[name] for name in (*ops.Average._fields, "albedo")]
+        light, mean, square, length, albedo = ops.reproject_all(buffers, motion, taps)
+        length = ops.trusted_length(length, taps, ops.continuity(taps, motion, c["cut_threshold"]))
+        old = ops.Average(light, mean, square, length)
 
-        albedo = ops.accumulate(old_albedo, inputs.albedo.clamp(0, 1), ops.blend_factor(length, c["albedo_alpha"]))
-        scale = ops.firefly_scale(inputs.color, c["firefly_k"])
-        noisy = ops.demodulate(inputs.color * scale, albedo, c["albedo_floor"])
-        level = ops.luminance(noisy)
-
-        length = length * ops.shading_stability(old_mean, level, length.clamp_max(1), c["change_threshold"])
-        alpha = ops.blend_factor(length, c["alpha"])
-        local_mean, local_variance = ops.neighbourhood(noisy, CLAMP_RADIUS)
-        pull = ops.clamp_pull(old_light, local_mean, local_variance, c["clamp_k"])
-        light = ops.accumulate(ops.accumulate(old_light, local_mean, pull), noisy, alpha)
-        mean, square = ops.accumulate(old_mean, level, alpha), ops.accumulate(old_square, level.square(), alpha)
-        length = 1 / alpha
-        variance = (
-            ops.estimate_variance(mean, square, ops.luminance(local_variance), length, c["variance_warmup"]) * alpha
+        noisy, albedo = ops.split_albedo(
+            inputs.color, inputs.albedo, albedo, length, c["albedo_alpha"], c["albedo_floor"], c["firefly_k"]
         )
-        buffers = {"light": light, "albedo": albedo, "mean": mean, "square": square, "length": length}
+        stability = ops.shading_stability(noisy, mean, length, c["change_threshold"], c["change_tolerance"])
+        if self.filter_first:
+            noisy, passes = self._filter(noisy, ops.luminance(ops.neighbourhood(noisy, CLAMP_RADIUS)[1]), inputs, c)
+        new, variance = ops.integrate(noisy, old, stability, c["alpha"], c["clamp_k"], c["variance_warmup"])
+        light = new.light
+        if not self.filter_first:
+            light, passes = self._filter(light, variance, inputs, c)
+        if "feedback" in c:
+            first = passes[1].light if len(passes) > 1 else light
+            new = new._replace(light=ops.accumulate(new.light, first, c["feedback"]))
 
+        kept = new._asdict() | {"albedo": albedo} | inputs.geometry
+        history = History.of(inputs.frame, kept, light=1, mean=1, square=2)
+        weights = SVGFWeights(inputs, c, taps, albedo, noisy, old.light, new.length, passes, self.filter_first)
+        return Step(ops.remodulate(light, albedo, c["albedo_floor"]), history, weights)
+
+    def _filter(
+        self, light: Tensor, variance: Tensor, inputs: Inputs, c: dict[str, Tensor]
+    ) -> tuple[Tensor, list[EdgePass]]:
+        # The same noise everywhere, as in `Atrous`. The floor keeps it in the units of the light.
+        fixed = uniform_variance(inputs) / (0.5 + c["albedo_floor"]) ** 2 if "variance" in self.without else None
         passes = []
         for i in range(self.passes):
-            stops = ops.EdgeStops(c["luminance_sigma"][i], c["normal_power"][i], c["depth_sigma"][i])
-            passes.append(EdgePass(light, variance, inputs.surface, stops, 2**i))
+            passes.append(EdgePass.numbered(i, light, variance if fixed is None else fixed / 4**i, inputs.surface, c))
             light, variance = passes[-1].run()
-
-        history = History.of(inputs.frame, buffers | inputs.geometry, light=1, mean=1, square=2)
-        weights = SVGFWeights(inputs.frame, motion, taps, scale, albedo, c["albedo_floor"], pull, alpha, tuple(passes))
-        return Step(ops.remodulate(light, albedo, c["albedo_floor"]), history, weights)
+        return light, passes
 
 
 @dataclass(frozen=True, eq=False)
 class SVGFWeights:
-    frame: Frame
-    motion: Tensor
+    """What `SVGF` chose its weights from. They are worked out only when asked for."""
+
+    inputs: Inputs
+    constants: dict[str, Tensor]
     taps: Tensor
-    firefly_scale: Tensor
     albedo: Tensor
-    albedo_floor: Tensor
-    clamp_pull: Tensor
-    alpha: Tensor
-    passes: tuple[EdgePass, ...]
+    noisy: Tensor
+    past_light: Tensor
+    length: Tensor
+    passes: list[EdgePass]
+    filter_first: bool
+
+    @property
+    def alpha(self) -> Tensor:
+        return 1 / self.length
+
+    @property
+    def firefly_scale(self) -> Tensor:
+        return ops.firefly_scale(self.inputs.color, self.constants["firefly_k"])
+
+    @property
+    def clamp_pull(self) -> Tensor:
+        return ops.clamp_pull(self.past_light, *ops.neighbourhood(self.noisy, CLAMP_RADIUS), self.constants["clamp_k"])
 
     def apply(self, signal: Tensor, history: History | None) -> tuple[Tensor, History]:
-        past = history and history.aligned_to(self.frame)
-        old = ops.reproject(past["light"], self.motion, self.taps) if past else torch.zeros_like(signal)
-        noisy = ops.demodulate(signal * self.firefly_scale, self.albedo, self.albedo_floor)
-        old = ops.accumulate(old, ops.box_mean(noisy, CLAMP_RADIUS), self.clamp_pull)
-        light = kept = ops.accumulate(old, noisy, self.alpha)
-        for one in self.passes:
+        frame, c = self.inputs.frame, self.constants
+        past = history and history.aligned_to(frame)
+        old = ops.reproject(past["light"], self.inputs.motion, self.taps) if past else torch.zeros_like(signal)
+        light = ops.demodulate(signal * self.firefly_scale, self.albedo, c["albedo_floor"])
+        for one in self.passes if self.filter_first else ():
             light = ops.atrous(light, one.kernel, one.step)
-        return ops.remodulate(light, self.albedo, self.albedo_floor), History.of(self.frame, {"light": kept}, light=1)
+        old = ops.accumulate(old, ops.box_mean(light, CLAMP_RADIUS), self.clamp_pull)
+        light = kept = ops.accumulate(old, light, self.alpha)
+        for one in () if self.filter_first else self.passes:
+            light = ops.atrous(light, one.kernel, one.step)
+            if one.step == 1 and "feedback" in c:
+                kept = ops.accumulate(kept, light, c["feedback"])
+        return ops.remodulate(light, self.albedo, c["albedo_floor"]), History.of(frame, {"light": kept}, light=1)

@@ -1,15 +1,17 @@
 """Pure, differentiable torch functions on `[B, C, H, W]` images: the definition of every model."""
 
-from tdenoise.ops.accumulation import accumulate, blend_factor, estimate_variance, shading_stability
-from tdenoise.ops.albedo import demodulate, remodulate
+from tdenoise.ops.accumulation import Average, accumulate, blend_factor, estimate_variance, integrate, trusted_length
+from tdenoise.ops.albedo import demodulate, remodulate, split_albedo
+from tdenoise.ops.change import shading_stability
 from tdenoise.ops.clamping import clamp_pull, firefly_scale, neighbourhood
 from tdenoise.ops.filtering import EdgeStops, atrous, edge_kernel, edge_stopping_pass, predicted_pass, softmax_kernel
 from tdenoise.ops.geometry import surface
 from tdenoise.ops.motion import motion_from_position, move_rigidly, position_from_depth, position_from_z_buffer
 from tdenoise.ops.pixels import box_mean, brightness, finite, luminance
-from tdenoise.ops.reprojection import continuity, reproject, valid_taps, warp
+from tdenoise.ops.reprojection import continuity, reproject, reproject_all, valid_taps, warp
 
 __all__ = [
+    "Average",
     "EdgeStops",
     "accumulate",
     "atrous",
@@ -24,6 +26,7 @@ __all__ = [
     "estimate_variance",
     "finite",
     "firefly_scale",
+    "integrate",
     "luminance",
     "motion_from_position",
     "move_rigidly",
@@ -33,9 +36,12 @@ __all__ = [
     "predicted_pass",
     "remodulate",
     "reproject",
+    "reproject_all",
     "shading_stability",
     "softmax_kernel",
+    "split_albedo",
     "surface",
+    "trusted_length",
     "valid_taps",
     "warp",
 ]

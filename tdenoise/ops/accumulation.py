@@ -1,10 +1,24 @@
 """The moving average over time, and the variance that it yields."""
 
+from typing import NamedTuple
+
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
-from tdenoise.ops.pixels import TINY, box_mean, ramp
+from tdenoise.kernels import fused
+from tdenoise.ops.clamping import clamp_pull, neighbourhood
+from tdenoise.ops.pixels import luminance
+
+CLAMP_RADIUS = 2
+
+
+class Average(NamedTuple):
+    """Light averaged over time, the first two moments of its luminance, and the number of frames in them."""
+
+    light: Tensor
+    mean: Tensor
+    square: Tensor
+    length: Tensor
 
 
 def accumulate(past: Tensor, current: Tensor, alpha: Tensor) -> Tensor:
@@ -17,17 +31,10 @@ def blend_factor(length: Tensor, least: Tensor | float) -> Tensor:
     return (1 / (length + 1)).clamp_min(least)
 
 
-def shading_stability(past: Tensor, current: Tensor, seen: Tensor, threshold: Tensor) -> Tensor:
-    """1 where luminance differs from its history by noise alone, and 0 where the shading has changed.
-
-    The test is whether the mean difference over the `seen` pixels of 24×24 exceeds `threshold` standard errors.
-    """
-    height, width = current.shape[-2:]
-    difference = (current - past) * seen
-    sums = F.pad(torch.cat([difference, difference.square()], 1), (0, -width % 8, 0, -height % 8))
-    mean, square = box_mean(F.avg_pool2d(sums, 8), 1).split(1, 1)
-    score = 24 * mean.abs() / (square + TINY**2).sqrt()
-    return F.interpolate(ramp(score / threshold), scale_factor=8.0, mode="bilinear")[..., :height, :width]
+@fused("accumulation", backward=False)
+def trusted_length(length: Tensor, taps: Tensor, continuity: Tensor) -> Tensor:
+    """The reprojected `length` of the history, shortened where little of its `taps` is valid, and 0 after a cut."""
+    return length * (4 * taps.sum(1, keepdim=True)).clamp_max(1) * continuity
 
 
 def estimate_variance(mean: Tensor, square: Tensor, spatial: Tensor, length: Tensor, warmup: Tensor) -> Tensor:
@@ -35,5 +42,22 @@ def estimate_variance(mean: Tensor, square: Tensor, spatial: Tensor, length: Ten
 
     While the history's `length` is short, the `spatial` estimate stands in: it counts as `warmup` frames.
     """
-    temporal = (square - mean.square()).clamp_min(0)
-    return torch.lerp(temporal, spatial, warmup / (warmup + length - 1))
+    return torch.lerp((square - mean.square()).relu(), spatial, warmup / (warmup + (length - 1)))
+
+
+@fused("accumulation", backward=True)
+def integrate(
+    noisy: Tensor, past: Average, stability: Tensor, alpha: Tensor, clamp_k: Tensor, warmup: Tensor
+) -> tuple[Average, Tensor]:
+    """The average after one more frame, and the variance that is left in its luminance.
+
+    The reprojected `past` is clamped to `clamp_k` deviations of the frame's neighbourhood, and its length is scaled
+    by `stability`. The frame weighs at least `alpha`.
+    """
+    alpha = blend_factor(past.length * stability, alpha)
+    local_mean, local_variance = neighbourhood(noisy, CLAMP_RADIUS)
+    clamped = accumulate(past.light, local_mean, clamp_pull(past.light, local_mean, local_variance, clamp_k))
+    level = luminance(noisy)
+    mean, square = accumulate(past.mean, level, alpha), accumulate(past.square, level.square(), alpha)
+    average = Average(accumulate(clamped, noisy, alpha), mean, square, 1 / alpha)
+    return average, alpha * estimate_variance(mean, square, luminance(local_variance), average.length, warmup)

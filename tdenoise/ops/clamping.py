@@ -15,15 +15,16 @@ def firefly_scale(color: Tensor, k: Tensor) -> Tensor:
     if level.shape[-2:] == (1, 1):
         return torch.ones_like(level)
     brightest = torch.stack([seen for x, y, seen in neighbours(level, 1) if x or y]).amax(0)
-    return ((k * brightest + TINY) / (level + TINY)).clamp_max(1)
+    return torch.minimum(k * brightest + TINY, level + TINY) / (level + TINY)
 
 
 def neighbourhood(image: Tensor, radius: int) -> tuple[Tensor, Tensor]:
     """The mean and the variance of the square around each pixel."""
     mean = box_mean(image, radius)
-    return mean, (box_mean(image.square(), radius) - mean.square()).clamp_min(0)
+    return mean, (box_mean(image.square(), radius) - mean.square()).relu()
 
 
 def clamp_pull(past: Tensor, mean: Tensor, variance: Tensor, k: Tensor) -> Tensor:
     """The weight with which `accumulate(past, mean, weight)` clamps the history to mean ± kσ."""
-    return (1 - k * (variance + TINY**2).sqrt() / ((past - mean).abs() + TINY)).clamp_min(0)
+    gap = (past - mean).abs() + TINY
+    return (gap - k * (variance + TINY**2).sqrt()).relu() / gap

@@ -47,6 +47,7 @@ def edge_kernel(light: Tensor, variance: Tensor, surface: Tensor, stops: EdgeSto
     return weights / weights.sum(1, keepdim=True)
 
 
+@fused("filtering", backward=True)
 def edge_stopping_pass(
     light: Tensor, variance: Tensor, surface: Tensor, stops: EdgeStops, step: int
 ) -> tuple[Tensor, Tensor]:
@@ -60,7 +61,7 @@ def edge_stopping_pass(
 def _edge_weights(light: Tensor, variance: Tensor, surface: Tensor, stops: EdgeStops, step: int) -> Iterator[Tensor]:
     normal, disparity, gradient = surface.split(SURFACE_CHANNELS, 1)
     level = luminance(light)
-    depth_scale = 1 / (stops.depth_sigma * disparity + TINY)
+    depth_scale = 1 / (stops.depth_sigma * (disparity + TINY))
     guides = torch.cat([level, variance, normal, disparity, torch.ones_like(level)], 1)
     for x, y, seen in neighbours(guides, 2, step):
         its_level, its_variance, its_normal, its_disparity, inside = seen.split((1, 1, 3, 1, 1), 1)

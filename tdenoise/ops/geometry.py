@@ -3,11 +3,13 @@
 import torch
 from torch import Tensor
 
+from tdenoise.kernels import fused
 from tdenoise.ops.pixels import TINY, finite, slope
 
 SURFACE_CHANNELS = (3, 1, 2)
 
 
+@fused("geometry", backward=False)
 def surface(normal: Tensor, depth: Tensor) -> Tensor:
     """Pack the guides as `[B, 6, H, W]`: the normal, the disparity (1 / depth) and its slope along x and y.
 

@@ -9,11 +9,13 @@ from torch import Tensor
 TINY = 1e-12
 """Guards divisions. It is far below any radiance or inverse depth, so that results do not depend on units."""
 
+LUMA = (0.2126, 0.7152, 0.0722)
+
 
 def luminance(color: Tensor) -> Tensor:
     """Rec. 709 luminance, `[B, 1, H, W]`."""
     red, green, blue = color.split(1, 1)
-    return 0.2126 * red + 0.7152 * green + 0.0722 * blue
+    return LUMA[0] * red + LUMA[1] * green + LUMA[2] * blue
 
 
 def finite(image: Tensor) -> Tensor:

@@ -1,6 +1,6 @@
 """Fetching last frame's pixels along the motion vectors, and judging whether they show the same surface."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import torch
@@ -18,6 +18,7 @@ def warp(image: Tensor, motion: Tensor, mode: Literal["bilinear", "bicubic"] = "
     return _sample(image, pixel_centers(motion) + motion, mode, "zeros" if mode == "bilinear" else "border")
 
 
+@fused("reprojection", backward=True)
 def valid_taps(
     surface: Tensor,
     past_surface: Tensor,
@@ -56,11 +57,19 @@ def valid_taps(
 
 def reproject(image: Tensor, motion: Tensor, taps: Tensor) -> Tensor:
     """Last frame's `image` as seen from this one: the mean of its `valid_taps`, or 0 if there is none. Linear."""
-    taps = taps / taps.sum(1, keepdim=True).clamp_min(1e-4)
-    samples = [_sample(image, position) for position, _, _ in _bilinear_taps(motion)]
-    return sum((tap * sample for tap, sample in zip(taps.split(1, 1), samples, strict=True)), torch.zeros(()))
+    return reproject_all([image], motion, taps)[0]
 
 
+@fused("reprojection", backward=True)
+def reproject_all(images: Sequence[Tensor], motion: Tensor, taps: Tensor) -> tuple[Tensor, ...]:
+    """`reproject` for several images at once."""
+    stack, shares = torch.cat(list(images), 1), taps / taps.sum(1, keepdim=True).clamp_min(1e-4)
+    samples = (_sample(stack, position) for position, _, _ in _bilinear_taps(motion))
+    mean = sum((share * sample for share, sample in zip(shares.split(1, 1), samples, strict=True)), torch.zeros(()))
+    return mean.split([image.shape[1] for image in images], 1)
+
+
+@fused("reprojection", backward=False)
 def continuity(taps: Tensor, motion: Tensor, threshold: Tensor) -> Tensor:
     """0 after a cut and otherwise 1, `[B, 1, 1, 1]`, judged on every fourth row and column.
 

@@ -1,0 +1,101 @@
+"""The twins of the ops that take texture out and put it back."""
+
+import triton
+import triton.language as tl
+from torch import Tensor
+
+from tdenoise.kernels import tiles
+from tdenoise.kernels.accumulation import blend_factor
+from tdenoise.kernels.tiles import TINY, Pixels, inside, kernel, load, locate, shift, store
+
+
+def demodulate(color: Tensor, albedo: Tensor, floor: Tensor | float) -> Tensor:
+    return _modulated(color, albedo, floor, divide=True)
+
+
+def remodulate(light: Tensor, albedo: Tensor, floor: Tensor | float) -> Tensor:
+    return _modulated(light, albedo, floor, divide=False)
+
+
+def split_albedo(
+    color: Tensor, albedo: Tensor, past_albedo: Tensor, length: Tensor, alpha: Tensor, floor: Tensor, firefly_k: Tensor
+) -> tuple[Tensor, Tensor]:
+    images = color, albedo, past_albedo, length
+    if not tiles.fit(images, (3, 3, 3, 1), alpha, floor, firefly_k):
+        return NotImplemented
+    outputs = tiles.empty(color, 3), tiles.empty(color, 3)
+    _split(color, *images, *tiles.scalars(color, alpha, floor, firefly_k), *outputs)
+    return outputs
+
+
+def _modulated(image: Tensor, albedo: Tensor, floor: Tensor | float, divide: bool) -> Tensor:
+    if not tiles.fit((image, albedo), (3, 3), floor):
+        return NotImplemented
+    output = tiles.empty(image, 3)
+    _modulate(image, image, albedo, *tiles.scalars(image, floor), output, divide)
+    return output
+
+
+@triton.jit
+def _texture(albedo: tl.tensor, floor: tl.tensor) -> tl.tensor:
+    return tiles.clamp(albedo, 0.0, 1.0) + tl.load(floor)
+
+
+@triton.jit
+def _firefly_scale(color: tl.tensor, at: Pixels, k: tl.tensor) -> tl.tensor:
+    level, brightest = tl.abs(tiles.luminance(load(color, at, 3))), 0.0
+    for i in tl.static_range(9):
+        if i != 4:
+            there = shift(at, i // 3 - 1, i % 3 - 1)
+            its_level = tl.abs(tiles.luminance(load(color, there, 3)))
+            brightest = tl.maximum(brightest, tl.where(inside(there), its_level, 0.0))
+    return tl.where(at.height * at.width > 1, tl.minimum((k * brightest + TINY) / (level + TINY), 1.0), 1.0)
+
+
+@kernel()
+def _modulate(
+    image: tl.tensor,
+    albedo: tl.tensor,
+    floor: tl.tensor,
+    output: tl.tensor,
+    DIVIDE: tl.constexpr,
+    height: tl.tensor,
+    width: tl.tensor,
+    ROWS: tl.constexpr,
+    COLUMNS: tl.constexpr,
+) -> None:
+    at = locate(height, width, ROWS, COLUMNS)
+    color, texture = load(image, at, 3), [_texture(value, floor) for value in load(albedo, at, 3)]
+    result: tl.tuple = ()
+    for i in tl.static_range(3):
+        result += (color[i] / texture[i] if DIVIDE else color[i] * texture[i],)
+    store(output, at, result)
+
+
+@kernel()
+def _split(
+    color: tl.tensor,
+    albedo: tl.tensor,
+    past_albedo: tl.tensor,
+    length: tl.tensor,
+    alpha: tl.tensor,
+    floor: tl.tensor,
+    firefly_k: tl.tensor,
+    out_light: tl.tensor,
+    out_albedo: tl.tensor,
+    height: tl.tensor,
+    width: tl.tensor,
+    ROWS: tl.constexpr,
+    COLUMNS: tl.constexpr,
+) -> None:
+    at = locate(height, width, ROWS, COLUMNS)
+    radiance, now, before = load(color, at, 3), load(albedo, at, 3), load(past_albedo, at, 3)
+    weight = blend_factor(load(length, at, 1)[0], tl.load(alpha))
+    scale = _firefly_scale(color, at, tl.load(firefly_k))
+    light: tl.tuple = ()
+    steady: tl.tuple = ()
+    for i in tl.static_range(3):
+        steady += (tiles.lerp(before[i], tiles.clamp(now[i], 0.0, 1.0), weight),)
+        light += (radiance[i] * scale / _texture(steady[i], floor),)
+    store(out_light, at, light)
+    store(out_albedo, at, steady)

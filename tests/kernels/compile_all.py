@@ -1,0 +1,41 @@
+"""Compile every kernel of `svgf`, forward and backward, for an H100. It needs no GPU, and runs none of them."""
+
+from types import SimpleNamespace
+
+import torch
+import triton
+from triton.backends.compiler import GPUTarget
+
+from tdenoise import Frame, kernels
+from tdenoise.models import SVGF
+
+
+def compile_all(sizes=((1, 32, 48), (2, 1, 1), (3, 17, 5))):
+    """The distinct binaries."""
+    binaries = {}
+    run = triton.JITFunction.run
+
+    def compile_only(self, *args, **kwargs):
+        binary = run(self, *args, **kwargs | {"warmup": True})
+        binaries[binary.hash] = binary
+
+    triton.JITFunction.run = compile_only
+    triton.runtime.driver.set_active(
+        SimpleNamespace(
+            get_current_device=lambda: 0,
+            get_current_stream=lambda _: 0,
+            get_current_target=lambda: GPUTarget("cuda", 90, 32),
+        )
+    )
+    kernels.available = lambda _: True
+    model = SVGF()
+    for batch, height, width in sizes:
+        color, plane = torch.rand(batch, 3, height, width), torch.rand(batch, 1, height, width)
+        with torch.no_grad():
+            _, history = model(Frame(color, object_id=plane))
+        model(Frame(color, object_id=plane, depth_change=plane), history)[0].sum().backward()
+    return list(binaries.values())
+
+
+if __name__ == "__main__":
+    print(*(binary.name for binary in compile_all()))
