@@ -1,20 +1,25 @@
 """Files in, files out: read, check the motion, filter and write, all at once."""
 
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from torch import Tensor
 
 from tdenoise.errors import InputError
-from tdenoise.frame import Frame
 from tdenoise.inference import memory
+from tdenoise.inference.advice import SeedWatch, missing_guides
 from tdenoise.inference.outputs import STAMP, Outputs, fingerprint
 from tdenoise.inference.overlap import overlapped
 from tdenoise.inference.stream import Stream
 from tdenoise.inference.tiles import TiledStream
 from tdenoise.io import Shot
 from tdenoise.io.atomic import remove_partials
+from tdenoise.io.container import Window
+from tdenoise.io.motion import MotionTracker
+from tdenoise.io.picture import Picture
 from tdenoise.io.shot import Render
 from tdenoise.models import Denoiser
 
@@ -44,6 +49,10 @@ class _Task:
     render: Render | None = None
     stamp: str = ""
     images: list[Tensor] = field(default_factory=list)
+
+    @property
+    def pictures(self) -> list[Picture]:
+        return self.render.pictures if self.render else []
 
 
 class Job:
@@ -88,7 +97,8 @@ class Job:
         budget = memory.plan(shot, numbers, next(self.model.parameters()).device, self.max_memory)
         tasks: Iterator[_Task] = (_Task(Outcome(shot, number), number in wanted) for number in numbers)
         tasks = overlapped(self._read, tasks, budget.threads)
-        tasks = map(_Filter(self.model, budget), tasks)
+        tasks = overlapped(partial(_track, defaultdict(MotionTracker)), tasks, min(budget.threads, 1))
+        tasks = map(partial(_filter, defaultdict(lambda: _Filter(self.model, budget))), tasks)
         return overlapped(self._write, tasks, budget.threads)
 
     def _read(self, task: _Task) -> _Task:
@@ -106,7 +116,6 @@ class Job:
             for picture in render.pictures:
                 task.outcome.notes += picture.notes
                 task.outcome.non_finite += picture.non_finite
-                picture.images.clear()
                 render.exr.set_color(picture.binding.target, task.images.pop(0)[0])
             render.exr.save(self.outputs.path(task.outcome.shot, render.number), {STAMP: task.stamp})
         task.images.clear()
@@ -114,22 +123,30 @@ class Job:
 
 
 class _Filter:
-    """The model, with a history for each picture of a shot."""
+    """The model and its history, for one view layer and eye."""
 
     def __init__(self, model: Denoiser, budget: memory.Budget) -> None:
-        self.model, self.budget = model, budget
-        self._streams: dict[str, Callable[[Frame], Tensor]] = {}
+        self._stream = Stream(model) if budget.tile_pixels is None else TiledStream(model, budget.tile_pixels)
+        self._display: Window | None = None
+        self._seed = SeedWatch()
 
-    def __call__(self, task: _Task) -> _Task:
-        for picture in task.render.pictures if task.render else ():
-            name = picture.binding.name
-            if name not in self._streams:
-                self._streams[name] = self._start()
-            task.images.append(self._streams[name](picture.frame()))
-        return task
+    def __call__(self, picture: Picture) -> Tensor:
+        if picture.display != self._display:
+            self._stream.reset()
+        self._display, frame = picture.display, picture.frame()
+        image = self._stream(frame).cpu()
+        picture.notes += missing_guides(picture) + self._seed(frame.color, image)
+        return image
 
-    def _start(self) -> Callable[[Frame], Tensor]:
-        if self.budget.tile_pixels is not None:
-            return TiledStream(self.model, self.budget.tile_pixels)
-        stream, device = Stream(self.model), next(self.model.parameters()).device
-        return lambda frame: stream(frame.to(device)).cpu()
+
+def _track(trackers: Mapping[str, MotionTracker], task: _Task) -> _Task:
+    for picture in task.pictures:
+        trackers[picture.binding.name].update(picture, task.outcome.number)
+    return task
+
+
+def _filter(filters: Mapping[str, _Filter], task: _Task) -> _Task:
+    for picture in task.pictures:
+        task.images.append(filters[picture.binding.name](picture))
+        picture.images.clear()
+    return task

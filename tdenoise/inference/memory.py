@@ -44,7 +44,7 @@ def plan(shot: Shot, numbers: list[int], device: torch.device, limit: int | None
         room = (min(free, limit or free) - _PROGRAM) // 2  # a recorded CUDA graph holds memory of its own
     else:
         spare -= whole
-    threads = min(max((spare // frame_bytes - 2) // 2, 0), max(torch.get_num_threads() // 2, 1))
+    threads = min(max((spare // frame_bytes - 3) // 2, 0), max(torch.get_num_threads() // 2, 1))
     fits = whole <= room and len(sizes) <= 1
     return Budget(threads, None if fits else max(room, 0) // _MODEL_PER_PIXEL, _PROGRAM + frame_bytes)
 

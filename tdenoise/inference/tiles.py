@@ -36,9 +36,10 @@ class TiledStream:
             frame = replace(frame, brightness=ops.brightness(frame.color))
         image, present = torch.empty_like(frame.color), _Mosaic()
         for core, tile in self._tiles(frame):
-            rows, columns = _window(frame).overlap(tile)
-            piece = replace(frame.map_images(lambda x: x[..., rows, columns].contiguous()), origin=tile[:2])  # noqa: B023
-            result, history = self.model(piece.to(device), self._past and self._past.gather(tile, device))
+            with torch.autocast("cuda", torch.float16, enabled=device.type == "cuda"):
+                result, history = self.model(
+                    _crop(frame, tile).to(device), self._past and self._past.gather(tile, device)
+                )
             image[(..., *_window(frame).overlap(core))] = result[(..., *tile.overlap(core))].to(image)
             present.add(history.crop(core.top - tile.top, core.left - tile.left, core.height, core.width))
             del result, history
@@ -67,7 +68,8 @@ class TiledStream:
         if frame.motion is not None and self._past:
             motion = frame.motion[(..., *whole.overlap(_grown(core, reach, reach, whole)))]
             x, y = (_longest(motion[:, axis], side) for axis, side in enumerate((whole.width, whole.height)))
-        return _grown(core, reach + x + _TAPS, reach + y + _TAPS, whole)
+        farthest = max(math.isqrt(self.pixels) // 4, 256)  # memory comes first: what is faster loses its history
+        return _grown(core, reach + min(x, farthest) + _TAPS, reach + min(y, farthest) + _TAPS, whole)
 
 
 class _Mosaic:
@@ -84,7 +86,7 @@ class _Mosaic:
         offsets = {}
         for name, buffer in piece.buffers.items():
             offsets[name] = self._file.seek(0, 2)
-            self._file.write(buffer.float().contiguous().cpu().numpy())
+            self._file.write(buffer.float().contiguous().cpu().numpy().reshape(-1).data)
         self._file.flush()
         shapes = {name: buffer.to("meta") for name, buffer in piece.buffers.items()}
         _, height, width = piece.shape
@@ -108,6 +110,11 @@ class _Mosaic:
 def _window(frame: Frame) -> Window:
     height, width = frame.color.shape[-2:]
     return Window(*frame.origin, width, height)
+
+
+def _crop(frame: Frame, window: Window) -> Frame:
+    index = (..., *_window(frame).overlap(window))
+    return replace(frame.map_images(lambda image: image[index].contiguous()), origin=window[:2])
 
 
 def _reduced(window: Window, anchor: Window, scale: int) -> Window:

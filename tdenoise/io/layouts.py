@@ -4,32 +4,14 @@ Names are shell patterns, best first, matched without regard to case against a l
 separate file's name. The empty name is the layer of bare `R`, `G` and `B` channels.
 """
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+
+from tdenoise.io.convention import Convention
 
 GUIDES = ("albedo", "normal", "depth", "motion", "forward_motion", "position")
 """What may be read beside the colour."""
 
 Names = tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Convention:
-    """How stored vectors become pixels, y down, to the frame before."""
-
-    x: float = 1
-    y: float = 1
-    unit: Literal["pixels", "uv"] = "pixels"
-    """With `uv`, 1 is the width or height of the display window."""
-    zero: float = 0
-    """The stored value that means no motion."""
-    swapped: bool = False
-    """Whether y is stored first."""
-
-    def __str__(self) -> str:
-        first, second = "YX" if self.swapped else "XY"
-        around = f", around {self.zero:g}" if self.zero else ""
-        return f"({self.x:.3g} {first}, {self.y:.3g} {second}) in {self.unit}{around}"
 
 
 @dataclass(frozen=True)
@@ -48,7 +30,7 @@ class Layout:
     motion: Names = ()
     forward_motion: Names = ()
     position: Names = ()
-    vectors: Convention = Convention()
+    vectors: Convention = field(default_factory=Convention)
     """The expected convention. It is checked against the frames."""
     forward_in_zw: bool = False
     """Whether the motion layer's third and fourth channels hold the next frame's vectors, reversed."""

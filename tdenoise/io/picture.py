@@ -11,10 +11,10 @@ from tdenoise.errors import InputError
 from tdenoise.frame import Frame
 from tdenoise.io import clean
 from tdenoise.io.binding import WIDTHS, Binding
+from tdenoise.io.camera import Camera, has_camera
 from tdenoise.io.container import Window
 from tdenoise.io.exr import Exr
 from tdenoise.io.layers import Layer
-from tdenoise.io.layouts import Convention
 
 
 @dataclass(eq=False)
@@ -26,9 +26,12 @@ class Picture:
     display: Window
     images: dict[str, np.ndarray] = field(default_factory=dict)
     """By role, `[C, H, W]`, finite and in our conventions."""
+    camera: Camera | None = None
+    """Where there are positions for it to see."""
     notes: list[str] = field(default_factory=list)
     """What the user should know about how it was read."""
     non_finite: int = 0
+    motion_is_estimated: bool = False
 
     def frame(self) -> Frame:
         """What a model reads. It shares the picture's memory."""
@@ -46,19 +49,16 @@ def read_picture(binding: Binding, files: Mapping[Path, Exr]) -> Picture:
         windows = exr.parts[layer.part].window(), exr.parts[layer.part].window("displayWindow")
         if role != "color" and windows[0] != picture.window and windows[1] != picture.display:
             picture.notes.append(f"{role} ({layer}) has another resolution than the colour, and is not used")
-        else:
+        elif role != "position" or has_camera(part):
             images[role] = _planes(exr, layer, slice(WIDTHS[role]), picture.window)
     if motion and "motion" in images and binding.layout.forward_in_zw and len(motion.channels) == 4:
         images["forward_motion"] = -_planes(files[motion.path], motion, slice(2, 4), picture.window)
     _convert(picture)
+    if "position" in images and (camera := Camera.of(part, images["position"])):
+        picture.camera = camera
+        if "depth" not in images:
+            images["depth"] = camera.depth(images["position"])
     return picture
-
-
-def to_pixels(vectors: np.ndarray, convention: Convention, display: Window) -> np.ndarray:
-    """Vectors `[2, ...]` of a convention, in ours."""
-    size = (display.width, display.height) if convention.unit == "uv" else (1, 1)
-    x, y = (vectors[::-1] if convention.swapped else vectors) - np.float32(convention.zero)
-    return np.stack([x * np.float32(convention.x * size[0]), y * np.float32(convention.y * size[1])])
 
 
 def _planes(exr: Exr, layer: Layer, which: slice, window: Window) -> np.ndarray:
@@ -86,4 +86,4 @@ def _convert(picture: Picture) -> None:
     if "normal" in images and clean.unpack_normals(images["normal"]):
         picture.notes.append("normals are stored as 0 to 1, and were remapped")
     for role in images.keys() & {"motion", "forward_motion"}:
-        images[role] = to_pixels(images[role], picture.binding.layout.vectors, picture.display)
+        images[role] = picture.binding.layout.vectors.to_pixels(images[role], picture.display)

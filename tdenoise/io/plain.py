@@ -27,7 +27,7 @@ def write_frame(path: str | Path, frame: Frame | Tensor, *, half: bool = True) -
     batch, _, height, width = frame.color.shape
     if batch != 1:
         raise InputError(f"{path} can hold one frame, not a batch of {batch}")
-    channels = {}
+    channels: dict[str, np.ndarray] = {}
     for field, names in _CHANNELS.items():
         if (image := getattr(frame, field)) is not None:
             planes = image[0].detach().float().cpu().numpy()

@@ -10,6 +10,7 @@ from tdenoise.io.binding import Binding, bind
 from tdenoise.io.container import Part, read_headers
 from tdenoise.io.exr import Exr
 from tdenoise.io.layers import Layer, find_layers
+from tdenoise.io.motion import MotionTracker
 from tdenoise.io.numbering import Files
 from tdenoise.io.picture import Picture, read_picture
 
@@ -42,8 +43,12 @@ class Shot:
         return len(self.files.paths)
 
     def __iter__(self) -> Iterator[Frame]:
-        """The frames in order."""
-        return map(self.read, self.numbers)
+        """The frames in order, with their motion checked, corrected or estimated."""
+        tracker = MotionTracker()
+        for number in self.numbers:
+            picture = _only_picture(self.load(number))
+            tracker.update(picture, number)
+            yield picture.frame()
 
     def read(self, number: int) -> Frame:
         """One frame, with the motion that its file states. Of several view layers, `color=` must have chosen one."""
