@@ -57,7 +57,7 @@ def shoot(dice: Dice, recipe: Recipe, take: Take) -> Clip:
     film, habits = Film(take.stage, take.camera, recipe.width, recipe.height), take.habits
     frames, referenced = range(recipe.frames), recipe.referenced
     seeds = dice.choice(1 << 32, 2 + (recipe.renders if recipe.format == "clip" else 1), replace=False).tolist()
-    noisy = film.render(habits, take.exposure, seeds[2:], frames)
+    noisy = _rounded(film.render(habits, take.exposure, seeds[2:], frames), recipe.mantissa_bits)
     clean = np.zeros((2, *noisy.shape[1:]), np.float32)
     if referenced:
         clean[:, referenced] = film.render(habits.reference(recipe.reference_spp), take.exposure, seeds[:2], referenced)
@@ -76,6 +76,12 @@ def shoot(dice: Dice, recipe: Recipe, take: Take) -> Clip:
         has_reference=torch.tensor([t in referenced for t in frames]),
         fixed_seed=torch.tensor(habits.fixed_seed),
     )
+
+
+def _rounded(images: Array, bits: int) -> Array:
+    """32-bit floats, rounded to this many bits of mantissa."""
+    dropped = 23 - bits
+    return ((images.view(np.uint32) + (1 << dropped - 1)) >> dropped << dropped).view(np.float32)
 
 
 def _half(images: Array) -> torch.Tensor:

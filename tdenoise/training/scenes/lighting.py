@@ -21,7 +21,7 @@ def sky(dice: Dice, night: bool, sunny: bool, azimuth: float) -> Sky:
         zenith=level * zenith,
         cloud=level * tint(dice) * dice.log(0.5, 2.5),
         clouds=patterns.waves(dice) if dice.chance(0.4) else None,
-        sun=sunny * level * dice.log(3, 40) * dice.color((0.05, 0.14), (0, 0.55), (1, 1)),
+        sun=sunny * level * dice.log(2.5, 25) * dice.color((0.05, 0.14), (0, 0.55), (1, 1)),
         sun_direction=vectors(np.cos(azimuth), np.sin(azimuth), np.tan(elevation)) * np.cos(elevation),
         sun_radius=dice.pick(0.005, 0.01, dice.log(0.01, 0.15)),
     )

@@ -67,12 +67,16 @@ class Recipe:
     """A clip is a crop of a frame that is this many times as wide."""
     speed: tuple[PositiveFloat, PositiveFloat] = (0.1, 40.0)
     """Pixels a frame that the camera's motion causes. The middle of the range, in ratio, is the most likely."""
+    mantissa_bits: NonNegativeInt = 10
+    """Of a half float's 10. Fewer round the noisy colour, albedo and normal, so that EXR shots compress better."""
     chances: Chances = field(default_factory=Chances)
 
     def __post_init__(self) -> None:
         counts = [*self.spp, self.reference_spp]
         if not self.spp or any(count < 1 or count & (count - 1) for count in counts):
             raise InputError(f"spp and reference_spp must be powers of two, not {list(self.spp)} and {counts[-1]}")
+        if self.mantissa_bits > 10:
+            raise InputError(f"mantissa_bits must be at most 10, not {self.mantissa_bits}")
         if max(self.reference_frames or [1]) > self.frames:
             raise InputError(f"reference_frames must lie between 1 and {self.frames}")
 

@@ -42,11 +42,12 @@ def room(dice: Dice, palette: Palette, night: bool, sunny: bool) -> World:
 
     glazed = {0, dice.pick(0, 0, 1, 2, 3)} if dice.chance(0.9) else set()
     paper = materials.wall(dice)
+    glare = None if night or dice.chance(0.78) else materials.plain(0.05 * sky.horizon, emission=dice.log(40, 200))
     for side in range(4):
         wall = _Wall(size[side % 2], size[2], size[1 - side % 2] / 2, side * TAU / 4)
         surface = materials.wall(dice) if dice.chance(0.2) else paper
         if side in glazed:
-            _glaze(dice, palette, world, wall, surface, trim)
+            _glaze(dice, palette, world, wall, surface, trim, glare)
         else:
             _line(dice, palette, world, wall, surface)
         _mould(dice, world, wall, trim, side in glazed)
@@ -57,8 +58,10 @@ def room(dice: Dice, palette: Palette, night: bool, sunny: bool) -> World:
     return world
 
 
-def _glaze(dice: Dice, palette: Palette, world: World, wall: _Wall, surface: Material, trim: Material) -> None:
-    """A wall with a row of windows."""
+def _glaze(
+    dice: Dice, palette: Palette, world: World, wall: _Wall, surface: Material, trim: Material, glare: Material | None
+) -> None:
+    """A wall with a row of windows. With `glare` they are area lights, and hide the sky."""
     count = dice.count(1, max(1, int(wall.length / 1.7)))
     pitch = wall.length * dice.uniform(0.6, 0.95) / count
     width = min(pitch * dice.uniform(0.4, 0.92), 3.5)
@@ -75,6 +78,8 @@ def _glaze(dice: Dice, palette: Palette, world: World, wall: _Wall, surface: Mat
     ]
     thing = [(shapes.merge(masonry), surface)]
     window = _window(dice, palette, width, height, middle, trim)
+    if glare:
+        window.append((shapes.panel(width, height).moved((0, 0.16, 0), tilt=TAU / 4), glare))
     for x in centres:
         thing += place(window, (x, 0, middle))
         world.landmarks.append(wall.point(x, -0.3, dice.uniform(sill - 0.3, head)))
@@ -82,7 +87,7 @@ def _glaze(dice: Dice, palette: Palette, world: World, wall: _Wall, surface: Mat
     centre = wall.point(0, 0.1, middle)
     across = wall.point(centres[-1] + width / 2, 0.1, middle) - centre
     world.portals.append(Portal(centre, across, vectors(0, 0, height / 2)))
-    world.daylight += count * width * height
+    world.daylight += count * width * height * (0.01 if glare else 1)
     if dice.chance(0.5):
         piece = dice.pick(furniture.sofa, furniture.low_table, furniture.desk)(dice, palette)
         world.add(piece, wall.point(dice.uniform(-0.25, 0.25) * wall.length, -0.75, 0), wall.turn, landmark=True)
@@ -179,10 +184,10 @@ def _light(dice: Dice, palette: Palette, world: World, size: Array, lit: bool) -
 
 
 def _landscape(dice: Dice, palette: Palette, world: World, size: Array) -> None:
-    """What the windows look out on. Upper floors see mostly sky."""
+    """What the windows look out on."""
     level = dice.pick(-0.21, -6.0)
     world.add(
-        [(shapes.panel(600, 600), materials.plain(dice.color((0.05, 0.35), (0, 0.6), (0.15, 0.7))))], (0, 0, level)
+        [(shapes.panel(600, 600), materials.plain(dice.color((0.05, 0.35), (0, 0.6), (0.25, 0.85))))], (0, 0, level)
     )
     for _ in range(dice.pick(0, 0, 1, 3)):
         at = (dice.uniform(-6, 6), size[1] / 2 + dice.uniform(4, 9), level)

@@ -12,11 +12,11 @@ from tdenoise.training.scenes.tracer.film import Film
 from tdenoise.training.scenes.tracer.stage import Stage
 
 _WIDTH = 24
-_SPP = 8
+_SPP = 32
 _NEAREST = 0.45
-_MAX_NOISE = 0.13
-"""After the tone curve, at twice `_SPP`. A reference of 256 samples has a quarter of it or less."""
-_MIDDLE_GREY = 0.2
+_MAX_NOISE = 0.065
+"""After the tone curve, at twice `_SPP`. A reference of 256 samples has about half of it."""
+_MIDDLE_GREY = 0.19
 
 
 def tone(radiance: Array) -> Array:
@@ -38,9 +38,9 @@ def expose(dice: Dice, recipe: Recipe, stage: Stage, camera: Camera, habits: Hab
     if not measure_distance(recipe, stage, camera):
         return None
     film, frames = _film(recipe, stage, camera), [0, recipe.frames - 1]
-    unclamped = replace(habits.reference(_SPP), naive_lights=False, clamp=NO_CLAMP)
+    unclamped = replace(habits.reference(_SPP // 2), naive_lights=False, clamp=NO_CLAMP)
     luminance = film.render(unclamped, 1.0, [0], frames)[0, :, :3].mean(1)
-    level = np.sqrt(np.minimum(luminance, np.quantile(luminance, 0.9))).mean((1, 2)).max() ** 2
+    level = np.exp(np.log(luminance + 0.04 * np.quantile(luminance, 0.75) + 1e-9).mean((1, 2)).max())
     if level < 1e-4:
         return None
     exposure = _MIDDLE_GREY / float(level)
@@ -50,9 +50,9 @@ def expose(dice: Dice, recipe: Recipe, stage: Stage, camera: Camera, habits: Hab
         max(np.mean([np.cov(a.ravel(), b.ravel())[0, 1] for a, b in zip(first, second, strict=True)]), 0)
     )
     black = (luminance * exposure < 1e-3).mean((1, 2)).min()
-    if noise > _MAX_NOISE * tolerance or black > 0.35 * tolerance or contrast * tolerance < dice.uniform(0.03, 0.12):
+    if noise > _MAX_NOISE * tolerance or black > 0.35 * tolerance or contrast * tolerance < dice.uniform(0.03, 0.14):
         return None
-    return exposure * dice.log(0.6, 1.4)
+    return exposure * dice.log(0.5, 1.5)
 
 
 def _film(recipe: Recipe, stage: Stage, camera: Camera) -> Film:

@@ -20,10 +20,12 @@ from tdenoise.training.scenes.tracer.stage import Stage
 _LANES = 1 << 22
 """Images are rendered together, up to this many lanes at once."""
 _RUN = 16
-"""Samples that one lane traces in turn. More would keep lanes busier, but leave too few of them for a GPU."""
+"""Samples that one lane traces in turn, at most. Longer runs keep lanes busier."""
+_FEW_LANES = 1 << 17
+"""Runs are shortened so as to leave about this many lanes, which fill a GPU."""
 _GAP = 2
 """Rows between images that are splatted together."""
-_HALF_MAX = 6e4
+_HALF_MAX = 2.0**15
 
 
 @dataclass
@@ -47,7 +49,8 @@ class Film:
 
     def render(self, habits: Habits, exposure: float, seeds: Sequence[int], frames: Sequence[int]) -> Array:
         """Colour, albedo and normal as `[len(seeds), len(frames), 9, H, W]`: one independent render for each seed."""
-        run = 1 if habits.splat else min(habits.spp, _RUN)
+        paths = len(seeds) * len(frames) * self._height * self._width * habits.spp
+        run = 1 if habits.splat else min(habits.spp, _RUN, 1 << (paths // _FEW_LANES).bit_length())
         traced, settings = constants(habits), constants(run=run, exposure=float(exposure))
         strategy = self._stage.lights.strategy(habits.naive_lights)
 
@@ -100,7 +103,8 @@ class Film:
             if splat:
                 batches.append(self._splat(habits, lanes, channels, len(batch)))
                 continue
-            means = np.asarray(mi.ArrayXf([dr.block_sum(channel, per_pixel) for channel in channels])) / per_pixel
+            sums = [dr.block_sum(channel, per_pixel) for channel in channels]
+            means = np.asarray(mi.ArrayXf(sums)) / per_pixel  # type: ignore[operator]
             batches.append(means.reshape(-1, len(batch), self._height, self._width).swapaxes(0, 1))
         result = np.concatenate(batches).clip(-_HALF_MAX, _HALF_MAX)
         return result.reshape(len(seeds), len(frames), *result.shape[1:])

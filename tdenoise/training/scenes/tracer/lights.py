@@ -30,8 +30,9 @@ class Lights:
         self._switch = constants(world.switch)
         self._portals = [constants(portal) for portal in ((world.portals or [_NO_PORTAL]) * MAX_PORTALS)[:MAX_PORTALS]]
         self._has_portals = bool(world.portals)
-        sunlight = sky.sun.mean() * world.daylight * (0.15 if world.portals else 0.7)
-        self._irradiances = np.array([sunlight, 2 * sky.horizon.mean() * world.daylight, lamps.irradiance])
+        sunlight = 0.7 * sky.sun.mean() * world.daylight
+        skylight = 2 * sky.horizon.mean() * world.daylight if sunlight or lamps.irradiance else 1.0
+        self._irradiances = np.array([sunlight, skylight, lamps.irradiance])
 
     def strategy(self, naive: bool) -> SimpleNamespace:
         odds = 1.0 * (self._irradiances > 0) if naive else self._irradiances**0.7

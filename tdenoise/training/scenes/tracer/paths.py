@@ -85,7 +85,8 @@ class PathTracer:
         met = dr.select(escaped, self._from_afar(lane, sky), self._glow(lane, surface, distance))
         self._add(lane, dr.select(in_fog, 0, met), indirect=lane.bounce > 1)
         alive = ~escaped & (lane.bounce < self.habits.bounces + dr.select(scatterer.is_glass, mi.UInt32(4), 0))
-        self._add_guides(lane, surface, scatterer, sky, escaped, in_fog, alive)
+        foggy = in_fog & self.habits.followed_guides
+        self._add_guides(lane, surface, scatterer, sky, ~hit.found & ~foggy, foggy, alive)
 
         margin = surface.face * (1e-4 + 4e-6 * (dr.max(dr.abs(point)) + distance))
         margin = dr.select(in_fog | escaped, 0, margin)

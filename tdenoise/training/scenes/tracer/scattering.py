@@ -67,8 +67,7 @@ class Scatterer:
         """What a renderer that knows only diffuse colours reports: `odd`, or for metal its lobe along the normal."""
         lobe = dr.minimum(dr.pi * self._gloss(mi.Vector3f(0, 0, 1))[0], 100)
         albedo = dr.select(self._metal, lobe, self._surface.color)
-        albedo = dr.select(self.is_sharp | (self._surface.material.emission > 0), odd, albedo)
-        return dr.select(self._in_fog, self._fog_albedo, albedo)
+        return dr.select(self.is_sharp | (self._surface.material.emission > 0), odd, albedo)
 
     def _fresnel(self, cosine: Traced) -> Traced:
         return dr.lerp(self._facing, self._grazing, dr.power(1 - cosine, 5))
