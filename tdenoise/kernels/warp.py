@@ -8,8 +8,7 @@ import triton.language as tl
 from torch import Tensor
 
 from tdenoise.kernels import needs_grad
-
-BLOCK = 128
+from tdenoise.kernels.tiles import Pixels, clamp, empty, fit, inside, kernel, load, locate, scatter, shift, store
 
 
 @triton.jit
@@ -21,77 +20,76 @@ def _cubic(distance: tl.tensor, NEAR: tl.constexpr) -> tl.tensor:
         return ((3.75 - 0.75 * distance) * distance - 6) * distance + 3
 
 
-@triton.jit(do_not_specialize=["channels", "height", "width"])
+@triton.jit
+def add_scaled(totals: tl.tuple, values: tl.tuple, weight: tl.tensor) -> tl.tuple:
+    sums: tl.tuple = ()
+    for channel in tl.static_range(len(values)):
+        sums += (totals[channel] + weight * values[channel],)
+    return sums
+
+
+@kernel(rows=4, columns=32)
 def _warp(
     image: tl.tensor,
     motion: tl.tensor,
     sharpness: tl.tensor,
     warped: tl.tensor,
-    channels: int,
-    height: int,
-    width: int,
+    CHANNELS: tl.constexpr,
     CUBIC: tl.constexpr,
     BACKWARD: tl.constexpr,
-    BLOCK: tl.constexpr,
+    height: tl.tensor,
+    width: tl.tensor,
+    ROWS: tl.constexpr,
+    COLUMNS: tl.constexpr,
 ) -> None:
     """Gathers from `image` into `warped`. Backward, it scatters the other way."""
-    batch, plane = tl.program_id(1), height * width
-    pixel = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
-    inside = pixel < plane
-    dx = tl.clamp(tl.load(motion + 2 * batch * plane + pixel, inside, 0), -1e6, 1e6)
-    dy = tl.clamp(tl.load(motion + (2 * batch + 1) * plane + pixel, inside, 0), -1e6, 1e6)
-    left, top = pixel % width + tl.floor(dx).to(tl.int32), pixel // width + tl.floor(dy).to(tl.int32)
+    at = locate(height, width, ROWS, COLUMNS)
+    dx, dy = [clamp(value, -1e6, 1e6) for value in load(motion, at, 2)]
+    corner = shift(at, tl.floor(dy).to(tl.int32), tl.floor(dx).to(tl.int32))
     dx, dy = dx - tl.floor(dx), dy - tl.floor(dy)
-    sharp = tl.load(sharpness + batch * plane + pixel, inside, 0) if CUBIC else 0.0
-    for channel in range(channels):
-        start = (batch * channels + channel) * plane
-        value = tl.load(warped + start + pixel, inside, 0) if BACKWARD else tl.zeros((BLOCK,), tl.float32)
-        for j in tl.static_range(-CUBIC, 2 + CUBIC):
-            for i in tl.static_range(-CUBIC, 2 + CUBIC):
-                x, y, across, down = left + i, top + j, tl.abs(dx - i), tl.abs(dy - j)
-                tap = image + start + tl.minimum(tl.maximum(y, 0), height - 1) * width
-                tap += tl.minimum(tl.maximum(x, 0), width - 1)
-                weight = tl.maximum(1 - across, 0) * tl.maximum(1 - down, 0)
-                if CUBIC:
-                    weight += sharp * (_cubic(across, i * i == i) * _cubic(down, j * j == j) - weight)
-                else:
-                    weight = tl.where((x >= 0) & (x < width) & (y >= 0) & (y < height), weight, 0)
-                if BACKWARD:
-                    tl.atomic_add(tap, weight * value, inside & (weight != 0), sem="relaxed")
-                else:
-                    value += weight * tl.load(tap)
-        if not BACKWARD:
-            tl.store(warped + start + pixel, value, inside)
-
-
-def _launch(image: Tensor, motion: Tensor, sharpness: Tensor | None, warped: Tensor, backward: bool) -> None:
-    batch, channels, height, width = image.shape
-    grid = triton.cdiv(height * width, BLOCK), batch
-    _warp[grid](image, motion, sharpness, warped, channels, height, width, int(sharpness is not None), backward, BLOCK)
+    values = load(warped, at, CHANNELS)
+    if not BACKWARD:
+        values = [tl.zeros_like(dx) for _ in values]
+    sharp = load(sharpness, at, 1)[0] if CUBIC else 0.0
+    for j in tl.static_range(-CUBIC, 2 + CUBIC):
+        for i in tl.static_range(-CUBIC, 2 + CUBIC):
+            tap, across, down = shift(corner, j, i), tl.abs(dx - i), tl.abs(dy - j)
+            weight = tl.maximum(1 - across, 0) * tl.maximum(1 - down, 0)
+            if CUBIC:
+                weight += sharp * (_cubic(across, i * i == i) * _cubic(down, j * j == j) - weight)
+            else:
+                weight = tl.where(inside(tap), weight, 0)
+            if BACKWARD:
+                border = Pixels(at.batch, clamp(tap.y, 0, height - 1), clamp(tap.x, 0, width - 1), height, width)
+                scatter(image, border, [weight * value for value in values], at)
+            else:
+                values = add_scaled(values, load(image, tap, CHANNELS), weight)
+    if not BACKWARD:
+        store(warped, at, values)
 
 
 class _Warp(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, image: Tensor, motion: Tensor, sharpness: Tensor | None) -> Tensor:
         ctx.save_for_backward(motion, sharpness)
-        _launch(image, motion, sharpness, warped := torch.empty_like(image), backward=False)
+        ctx.kind = image.shape[1], int(sharpness is not None)
+        _warp(image, image, motion, sharpness, warped := empty(image, image.shape[1]), *ctx.kind, False)
         return warped
 
     @staticmethod
     @torch.autograd.function.once_differentiable
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None]:
-        motion, sharpness = ctx.saved_tensors
-        _launch(image := grad.new_zeros(grad.shape), motion, sharpness, grad.contiguous(), backward=True)
-        return image, None, None
+        _warp(grad, image_grad := grad.new_zeros(grad.shape), *ctx.saved_tensors, grad, *ctx.kind, True)
+        return image_grad, None, None
 
 
 def warp(image: Tensor, motion: Tensor, mode: str = "bilinear") -> Tensor:
-    if needs_grad(motion) or mode != "bilinear":
+    if mode != "bilinear" or needs_grad(motion) or not fit([image, motion], [image.shape[1], 2]):
         return NotImplemented
-    return _Warp.apply(image.contiguous(), motion.contiguous(), None)
+    return _Warp.apply(image, motion, None)
 
 
 def cubic_warp(image: Tensor, motion: Tensor, sharpness: Tensor) -> Tensor:
-    if needs_grad(motion, sharpness):
+    if needs_grad(motion, sharpness) or not fit([image, motion, sharpness], [image.shape[1], 2, 1]):
         return NotImplemented
-    return _Warp.apply(image.contiguous(), motion.contiguous(), sharpness.contiguous())
+    return _Warp.apply(image, motion, sharpness)
