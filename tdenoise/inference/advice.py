@@ -6,31 +6,44 @@ from torch import Tensor
 from tdenoise import ops
 from tdenoise.io.picture import Picture
 
-_PATCH = 256
+ANIMATE_SEED = "the noise repeats from frame to frame; for a cleaner result, animate the seed"
+
+_ROWS = 64
+_FAINT = 0.02
+"""Noise below this share of the signal is not worth a word."""
 
 
-def missing_guides(picture: Picture) -> list[str]:
-    """One line on the guides that a picture lacks, if any."""
-    present = {*picture.images, *picture.binding.sources.keys() & {"motion"}, *(["motion"] if picture.camera else [])}
-    if picture.motion_is_estimated:
-        present.discard("motion")
-    missing = [role for role in ("albedo", "normal", "depth", "motion") if role not in present]
-    return [f"no {', '.join(missing)}; for a cleaner result, {picture.binding.layout.advice}"] if missing else []
+def missing_guides(picture: Picture) -> str:
+    """One line on the guides that a picture lacks and its renderer could give, or nothing."""
+    layout = picture.binding.layout
+    missing = [role for role in ("albedo", "normal", "depth") if role not in picture.images]
+    if layout.motion and (picture.motion_is_estimated or not ("motion" in picture.binding.sources or picture.camera)):
+        missing.append("motion")
+    return f"no {', '.join(missing)}; for a cleaner result, {layout.advice}" if missing else ""
 
 
 class SeedWatch:
-    """Notices noise that sticks to the screen."""
+    """Notices noise that sticks to the screen, as it does when every frame has the same seed."""
 
     def __init__(self) -> None:
-        self._past: Tensor | None = None
+        self.likeness = 0.0
+        """The correlation of what was removed from the last two frames."""
+        self._noise: Tensor | None = None
 
-    def __call__(self, noisy: Tensor, denoised: Tensor) -> list[str]:
-        """One line, if what was removed from the middle of this frame is much like what was from the last."""
-        top, left = (max(side - _PATCH, 0) // 2 for side in noisy.shape[-2:])
-        before, after = (ops.luminance(x[..., top : top + _PATCH, left : left + _PATCH]) for x in (noisy, denoised))
-        noise = (before - after) / (before.abs() + after.abs() + 1e-12)
-        past, self._past = self._past, noise - ops.box_mean(noise, 1)
-        if past is None or past.shape != noise.shape or self._past.std(correction=0) < 0.03:
-            return []
-        likeness = torch.cosine_similarity(past.flatten(), self._past.flatten(), 0)
-        return ["the noise repeats from frame to frame; for a cleaner result, animate the seed"] * bool(likeness > 0.5)
+    def update(self, noisy: Tensor, denoised: Tensor) -> None:
+        """Look at some rows of the next frame."""
+        before, after = (ops.luminance(image[..., :: noisy.shape[-2] // _ROWS + 1, :]) for image in (noisy, denoised))
+        past, noise = self._noise, ((before - after) / (before.abs() + after.abs() + 1e-12)).diff().flatten()
+        self._noise, self.likeness = noise, 0.0
+        if past is not None and past.shape == noise.shape and noise.square().mean() > _FAINT**2:
+            self.likeness = float(torch.cosine_similarity(past, noise, 0))
+
+    @property
+    def repeats(self) -> bool:
+        """Whether an animated seed would help."""
+        return self.likeness > 0.35
+
+    @property
+    def is_frozen(self) -> bool:
+        """Whether the frames bring next to no new samples."""
+        return self.likeness > 0.6

@@ -64,5 +64,6 @@ def _describe(picture: Picture) -> dict[str, Any]:
             for role, layer in binding.sources.items()
         },
         "non_finite": picture.non_finite,
-        "notes": picture.notes + missing_guides(picture),
+        "notes": picture.notes,
+        "advice": missing_guides(picture),
     }

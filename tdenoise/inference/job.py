@@ -10,14 +10,12 @@ from torch import Tensor
 
 from tdenoise.errors import InputError
 from tdenoise.inference import memory
-from tdenoise.inference.advice import SeedWatch, missing_guides
+from tdenoise.inference.advice import missing_guides
+from tdenoise.inference.filter import Filter
 from tdenoise.inference.outputs import STAMP, Outputs, fingerprint
 from tdenoise.inference.overlap import overlapped
-from tdenoise.inference.stream import Stream
-from tdenoise.inference.tiles import TiledStream
 from tdenoise.io import Shot
 from tdenoise.io.atomic import remove_partials
-from tdenoise.io.container import Window
 from tdenoise.io.motion import MotionTracker
 from tdenoise.io.picture import Picture
 from tdenoise.io.shot import Render
@@ -36,6 +34,8 @@ class Outcome:
     error: str = ""
     """Why it was not written."""
     notes: list[str] = field(default_factory=list)
+    advice: str = ""
+    """Which guides were missing, and how to get them."""
     non_finite: int = 0
 
 
@@ -95,10 +95,11 @@ class Job:
         every = shot.numbers
         numbers = [number for i, number in enumerate(every) if not wanted.isdisjoint(every[i : i + WARM_UP + 1])]
         budget = memory.plan(shot, numbers, next(self.model.parameters()).device, self.max_memory)
-        tasks: Iterator[_Task] = (_Task(Outcome(shot, number), number in wanted) for number in numbers)
+        outcomes = (Outcome(shot, number, notes=budget.notes.copy()) for number in numbers)
+        tasks: Iterator[_Task] = (_Task(outcome, outcome.number in wanted) for outcome in outcomes)
         tasks = overlapped(self._read, tasks, budget.threads)
         tasks = overlapped(partial(_track, defaultdict(MotionTracker)), tasks, min(budget.threads, 1))
-        tasks = map(partial(_filter, defaultdict(lambda: _Filter(self.model, budget))), tasks)
+        tasks = map(partial(_filter, defaultdict(lambda: Filter(self.model, budget.tile_pixels))), tasks)
         return overlapped(self._write, tasks, budget.threads)
 
     def _read(self, task: _Task) -> _Task:
@@ -114,29 +115,10 @@ class Job:
         render, task.render = task.render, None
         if render and task.wanted:
             for picture in render.pictures:
-                task.outcome.notes += picture.notes
-                task.outcome.non_finite += picture.non_finite
                 render.exr.set_color(picture.binding.target, task.images.pop(0)[0])
             render.exr.save(self.outputs.path(task.outcome.shot, render.number), {STAMP: task.stamp})
         task.images.clear()
         return task
-
-
-class _Filter:
-    """The model and its history, for one view layer and eye."""
-
-    def __init__(self, model: Denoiser, budget: memory.Budget) -> None:
-        self._stream = Stream(model) if budget.tile_pixels is None else TiledStream(model, budget.tile_pixels)
-        self._display: Window | None = None
-        self._seed = SeedWatch()
-
-    def __call__(self, picture: Picture) -> Tensor:
-        if picture.display != self._display:
-            self._stream.reset()
-        self._display, frame = picture.display, picture.frame()
-        image = self._stream(frame).cpu()
-        picture.notes += missing_guides(picture) + self._seed(frame.color, image)
-        return image
 
 
 def _track(trackers: Mapping[str, MotionTracker], task: _Task) -> _Task:
@@ -145,8 +127,11 @@ def _track(trackers: Mapping[str, MotionTracker], task: _Task) -> _Task:
     return task
 
 
-def _filter(filters: Mapping[str, _Filter], task: _Task) -> _Task:
+def _filter(filters: Mapping[str, Filter], task: _Task) -> _Task:
     for picture in task.pictures:
         task.images.append(filters[picture.binding.name](picture))
+        task.outcome.advice = missing_guides(picture) or task.outcome.advice
+        task.outcome.notes += picture.notes
+        task.outcome.non_finite += picture.non_finite
         picture.images.clear()
     return task

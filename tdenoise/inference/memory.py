@@ -11,6 +11,8 @@ from tdenoise.io.binding import WIDTHS
 from tdenoise.io.container import read_headers
 
 DEFAULT_LIMIT = 8 * 10**9
+_SMALLEST_UNASKED = 1024**2
+"""Smaller tiles spend too much on their overlap."""
 
 # In bytes, from measured peaks.
 _PROGRAM = 800 * 10**6
@@ -28,8 +30,8 @@ class Budget:
     """How many frames are read, and how many written, while one is filtered."""
     tile_pixels: int | None
     """The most that the model is shown at once, or None if frames are of one size and fit whole."""
-    needed: int
-    """The bytes that are in use however small the tiles."""
+    notes: list[str]
+    """What the user should know."""
 
 
 def plan(shot: Shot, numbers: list[int], device: torch.device, limit: int | None) -> Budget:
@@ -38,6 +40,11 @@ def plan(shot: Shot, numbers: list[int], device: torch.device, limit: int | None
     pixels = max((width * height for width, height in sizes), default=1)
     whole = pixels * (_MODEL_PER_PIXEL + pictures * _HISTORY_PER_PIXEL)
     room = spare = (limit or DEFAULT_LIMIT) - _PROGRAM - frame_bytes
+    notes = (
+        [f"--max-memory cannot be kept: one frame takes {(_PROGRAM + frame_bytes) / 1e9:.1f}G"]
+        if limit and spare < 0
+        else []
+    )
     if device.type == "cuda":
         cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
         free = torch.cuda.mem_get_info(device)[0] + cached
@@ -46,7 +53,8 @@ def plan(shot: Shot, numbers: list[int], device: torch.device, limit: int | None
         spare -= whole
     threads = min(max((spare // frame_bytes - 3) // 2, 0), max(torch.get_num_threads() // 2, 1))
     fits = whole <= room and len(sizes) <= 1
-    return Budget(threads, None if fits else max(room, 0) // _MODEL_PER_PIXEL, _PROGRAM + frame_bytes)
+    tile_pixels = max(room // _MODEL_PER_PIXEL, 0 if limit else _SMALLEST_UNASKED)
+    return Budget(threads, None if fits else tile_pixels, notes)
 
 
 def _survey(shot: Shot, numbers: list[int]) -> tuple[set[tuple[int, int]], int, int]:

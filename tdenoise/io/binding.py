@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cache
 
 from tdenoise.errors import InputError
+from tdenoise.io.convention import Convention
 from tdenoise.io.layers import Layer
 from tdenoise.io.layouts import GUIDES, LAYOUTS, PLAIN, Layout
 
@@ -29,10 +31,16 @@ class Binding:
         """Tells it from the file's other pictures."""
         return f"{self.target} ({self.target.view})" if self.target.view else str(self.target)
 
+    @property
+    def vectors(self) -> Convention:
+        """How the motion is expected to be stored. A layer with our name for it has our convention."""
+        motion = self.sources.get("motion")
+        return PLAIN.vectors if motion and motion.name in PLAIN.motion else self.layout.vectors
+
 
 def bind(layers: Sequence[Layer], attributes: Iterable[str], overrides: Mapping[str, str]) -> list[Binding]:
     """Every picture in the file of `layers[0]`. Further layers may come from other files."""
-    layout = max(LAYOUTS, key=lambda layout: _evidence(layout, layers, list(attributes)))
+    layout = max(LAYOUTS, key=lambda layout: _evidence(layout, layers, tuple(attributes)))
     targets = _colors(layout, [layer for layer in layers if layer.path == layers[0].path], overrides.get("color"))
     alone = len({target.scope for target in targets}) == 1
     bindings = []
@@ -58,15 +66,18 @@ def names_for(layout: Layout, role: str) -> tuple[str, ...]:
 
 
 def _is_called(layer: Layer, name: str) -> bool:
-    """Whether `name` is the layer's pass, its full name, or the number of its part and either: `2:albedo`."""
-    names = [f"{part}{text}" for part in ("", f"{layer.part}:") for text in (layer.name, str(layer))]
-    return any(fnmatchcase(text.lower(), name.lower()) or text == name for text in names)
+    return _matches(layer.aliases, name)
 
 
-def _evidence(layout: Layout, layers: Sequence[Layer], attributes: list[str]) -> tuple[bool, int]:
+@cache
+def _matches(texts: tuple[str, ...], pattern: str) -> bool:
+    return pattern in texts or any(fnmatchcase(text.lower(), pattern.lower()) for text in texts)
+
+
+def _evidence(layout: Layout, layers: Sequence[Layer], attributes: tuple[str, ...]) -> tuple[bool, int]:
     """Whether the header names this renderer, and how many roles its names fill."""
-    signed = any(fnmatchcase(attribute, name) for attribute in attributes for name in layout.signature)
-    roles = [names_for(layout, role) for role in ("color", *GUIDES)]
+    signed = any(_matches(attributes, name) for name in layout.signature)
+    roles = [set(names_for(layout, role)) - set(layout.vague) for role in ("color", *GUIDES)]
     return signed, sum(any(_is_called(layer, name) for layer in layers for name in names) for names in roles)
 
 

@@ -43,7 +43,9 @@ def find_shots(source: str | Path, overrides: Mapping[str, str | None]) -> tuple
     given = {role: value for role, value in overrides.items() if value}
     stated = {role: _stated_files(value, folder) for role, value in given.items() if is_pattern(value)}
     color_files = stated.pop("color", None)
-    names = {role: name for role, name in given.items() if not is_pattern(name)} | {role: role for role in stated}
+    names = {role: name for role, name in given.items() if not is_pattern(name)} | {
+        role: f"--{role}" for role in stated
+    }
     colors = {names["color"]} if "color" in names else _COLOR_NAMES
     guides = _GUIDE_NAMES | {name for role, name in names.items() if role != "color"}
 
@@ -65,7 +67,7 @@ def find_shots(source: str | Path, overrides: Mapping[str, str | None]) -> tuple
         if any(_is_pass_of(named, *pair) for pair in zip(listed, companions, strict=True) if pair[0] in beauties):
             passes.append(named.files)
         else:
-            shots.append(Shot(named.files, own | stated, names))
+            shots.append(Shot(named.files, own | {names[role]: files for role, files in stated.items()}, names))
     return shots, passes
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from tdenoise.io.container import Part
@@ -27,6 +28,12 @@ class Layer:
 
     def __str__(self) -> str:
         return ".".join(filter(None, (self.scope, self.name))) or "RGB"
+
+    @cached_property
+    def aliases(self) -> tuple[str, ...]:
+        """Its pass, its full name and a lone channel's, each also after the number of its part: `2:albedo`."""
+        lone = [channel for channel in self.channels if len(self.channels) == 1 and "." in channel]
+        return tuple(f"{part}{name}" for part in ("", f"{self.part}:") for name in (self.name, str(self), *lone))
 
     @property
     def is_rgb(self) -> bool:

@@ -30,6 +30,8 @@ class Layout:
     motion: Names = ()
     forward_motion: Names = ()
     position: Names = ()
+    vague: Names = ()
+    """Names that mean something else elsewhere, and so are no sign of this renderer."""
     vectors: Convention = field(default_factory=Convention)
     """The expected convention. It is checked against the frames."""
     forward_in_zw: bool = False
@@ -41,7 +43,7 @@ class Layout:
 PLAIN = Layout(
     "plain",
     albedo=("albedo",),
-    normal=("normal", "normals", "N"),
+    normal=("normal", "N"),
     depth=("depth", "Z"),
     motion=("motion",),
     forward_motion=("forward_motion",),
@@ -70,7 +72,7 @@ LAYOUTS = (
         color=("", "image", "img"),
         albedo=("albedo", "alb"),
         normal=("sh_normal", "nn", "geo_normal"),
-        depth=("dd", "dd.y"),
+        depth=("*.T",),
         advice="wrap the integrator in `aov` with albedo:albedo, normal:sh_normal, depth:depth",
     ),
     Layout(
@@ -109,6 +111,7 @@ LAYOUTS = (
         normal=("bumpNormals", "normals", "worldNormals", "VRayNormals"),
         depth=("Z", "zDepth", "VRayZDepth"),
         motion=("velocity", "VRayVelocity"),
+        vague=("diffuse",),
         vectors=Convention(-1, 1),
         advice="add the render elements Diffuse, Normals, Z-depth and Velocity, the last two unclamped",
     ),

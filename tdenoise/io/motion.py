@@ -52,7 +52,7 @@ class MotionTracker:
             picture.notes.append("motion was estimated by optical flow")
 
     def _use_vectors(self, picture: Picture, pair: Pair, frames: int) -> bool:
-        images, stated = picture.images, picture.binding.layout.vectors
+        images, stated = picture.images, picture.binding.vectors
         if "motion" not in images:  # vectors that have worked and are now all zero say that nothing moves
             return self._convention is not None and "motion" in picture.binding.sources
         likely = self._convention or stated

@@ -86,4 +86,4 @@ def _convert(picture: Picture) -> None:
     if "normal" in images and clean.unpack_normals(images["normal"]):
         picture.notes.append("normals are stored as 0 to 1, and were remapped")
     for role in images.keys() & {"motion", "forward_motion"}:
-        images[role] = picture.binding.layout.vectors.to_pixels(images[role], picture.display)
+        images[role] = picture.binding.vectors.to_pixels(images[role], picture.display)

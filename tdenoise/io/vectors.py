@@ -25,7 +25,7 @@ class Trial:
     def __init__(self, picture: Picture, pair: Pair, likely: Convention, frames: int) -> None:
         """The picture's motion is as its layout states it, and spans one frame. The pair lies `frames` apart."""
         self.pair, self.display, self.frames = pair, picture.display, frames
-        stored = picture.binding.layout.vectors.from_pixels(pair.now.reduce(picture.images["motion"]), self.display)
+        stored = picture.binding.vectors.from_pixels(pair.now.reduce(picture.images["motion"]), self.display)
         length = np.abs(stored - np.float32(likely.zero)).max(0)
         moving = length > 0.1 * np.quantile(length[::2, ::2], 0.99)
         surface = pair.now.disparity > 0 if "depth" in picture.images else True

@@ -4,6 +4,7 @@ import re
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,8 @@ from tdenoise.errors import InputError
 
 if TYPE_CHECKING:
     import torch
+
+    from tdenoise.inference.job import Outcome
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -39,26 +42,32 @@ def run(args: Namespace) -> int:
     job = Job(shots, args.output, model, frames=args.frames, overwrite=args.overwrite, max_memory=args.max_memory)
     OpenEXR.set_global_thread_count(torch.get_num_threads())
 
-    notes: Counter[str] = Counter()
-    failed = non_finite = 0
+    outcomes = []
     for outcome in tqdm(job, unit="frame", disable=None):
+        outcomes.append(outcome)
         if outcome.error:
             tqdm.write(f"tdenoise: {outcome.error}", sys.stderr)
-            failed += 1
-        notes.update(dict.fromkeys(outcome.notes, 1))
-        non_finite += outcome.non_finite
-
-    written = len(job) - failed
-    if written or job.already_done:
-        counts = {"written": written, "already done": job.already_done, "failed": failed}
-        print(f"{args.output}: " + ", ".join(f"{_frames(count)} {what}" for what, count in counts.items() if count))
-    for note, count in notes.items():
-        print(f"  {note}" + (f" ({_frames(count)})" if count < written else ""))
-    if non_finite:
-        print(f"  {non_finite} NaN or infinite values were filled in from their neighbours")
+    print(f"{args.output}: {_counts(outcomes, job.already_done)}")
+    for line in _findings([outcome for outcome in outcomes if not outcome.error]):
+        print(f"  {line}")
     if other_passes:
         print(f"  left alone, as other passes: {', '.join(map(str, other_passes))}")
-    return int(failed > 0)
+    return int(any(outcome.error for outcome in outcomes))
+
+
+def _counts(outcomes: list["Outcome"], already_done: int) -> str:
+    failed = sum(bool(outcome.error) for outcome in outcomes)
+    counts = {"written": len(outcomes) - failed, "already done": already_done, "failed": failed}
+    return ", ".join(f"{_frames(count)} {what}" for what, count in counts.items() if count)
+
+
+def _findings(outcomes: list["Outcome"]) -> Iterator[str]:
+    for note, count in Counter(note for outcome in outcomes for note in dict.fromkeys(outcome.notes)).items():
+        yield note + (f" ({_frames(count)})" if count < len(outcomes) else "")
+    if non_finite := sum(outcome.non_finite for outcome in outcomes):
+        yield f"{non_finite} NaN or infinite values were filled in from their neighbours"
+    if advice := max((outcome.advice for outcome in outcomes), key=len, default=""):
+        yield advice
 
 
 def _frames(count: int) -> str:

@@ -49,6 +49,6 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
                 yield f"    {role:15}{source['layer']}" + (f" in {source['file']}" if separate else "")
             if picture["non_finite"]:
                 yield f"    {picture['non_finite']} NaN or infinite values in frame {shot['frame']}"
-            yield from (f"    {note}" for note in picture["notes"])
+            yield from (f"    {note}" for note in (*picture["notes"], picture["advice"]) if note)
     if report["other_passes"]:
         yield f"left alone, as other passes: {', '.join(report['other_passes'])}"
