@@ -4,7 +4,7 @@ import multiprocessing
 import os
 import signal
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
 from pathlib import Path
 from threading import Thread
 
@@ -31,6 +31,8 @@ def render_clips(recipe: Recipe, folder: Path, indices: list[int], device: str, 
     try:
         for done in as_completed([pool.submit(_render_clip, recipe, folder, index, device) for index in indices]):
             yield done.result()
+    except BrokenExecutor as error:
+        raise ChildProcessError("a render process died, perhaps for lack of memory: run again to resume") from error
     finally:
         pool.shutdown(cancel_futures=True)
 
