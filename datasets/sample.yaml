@@ -1,14 +1,14 @@
 # The shot in datasets/sample.
 split: test
-seed: 0
+seed: 10
 clips: 1
 format: exr
-width: 256
-height: 144
-frames: 8
+width: 216
+height: 120
+frames: 6
 spp: {4: 1}
-reference_spp: 1024
-reference_frames: [7, 8]
+reference_spp: 512
+reference_frames: [5, 6]
 zoom: [1, 1]
 speed: [1.5, 2.5]
 mantissa_bits: 3
