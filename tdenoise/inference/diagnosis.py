@@ -5,7 +5,6 @@ from typing import Any
 
 from torch import Tensor
 
-from tdenoise.errors import InputError
 from tdenoise.inference.advice import missing_guides
 from tdenoise.inference.sheet import draw_sheet
 from tdenoise.io import Shot
@@ -25,7 +24,7 @@ class Diagnosis:
 
 def diagnose(shot: Shot, number: int | None = None, *, draw: bool = False) -> Diagnosis:
     """Check every header, and read one frame, by default from the middle, after the one before it."""
-    errors = {n: error for n in shot.numbers if (error := _header_error(shot, n))}
+    errors = {n: error for n in shot.numbers if (error := shot.problem(n))}
     readable = [n for n in shot.numbers if n not in errors]
     facts: dict[str, Any] = {"sequence": str(shot.files), "frames": shot.numbers, "errors": list(errors.values())}
     if not readable:
@@ -42,14 +41,6 @@ def diagnose(shot: Shot, number: int | None = None, *, draw: bool = False) -> Di
         if draw:
             sheets.append(draw_sheet(picture.frame(), past.frame() if past else None))
     return Diagnosis(facts | {"frame": number, "pictures": list(map(_describe, pictures))}, sheets)
-
-
-def _header_error(shot: Shot, number: int) -> str:
-    try:
-        shot.bindings(number)
-    except InputError as error:
-        return str(error)
-    return ""
 
 
 def _describe(picture: Picture) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from tdenoise.errors import InputError
 from tdenoise.inference import memory
 from tdenoise.inference.advice import missing_guides
 from tdenoise.inference.filter import Filter
-from tdenoise.inference.outputs import STAMP, Outputs, fingerprint
+from tdenoise.inference.outputs import Outputs, fingerprint
 from tdenoise.inference.overlap import overlapped
 from tdenoise.io import Shot
 from tdenoise.io.atomic import remove_partials
@@ -77,6 +77,8 @@ class Job:
         asked = {shot: [n for n in shot.numbers if frames is None or n in frames] for shot in shots}
         if not any(asked.values()):
             raise InputError(f"{shots[0].files} has only frames {shots[0].numbers[0]} to {shots[0].numbers[-1]}")
+        if all(shot.problem(number) for shot in shots for number in shot.numbers):
+            raise InputError(shots[0].problem(shots[0].numbers[0]))
         self._wanted = {
             shot: {number for number in numbers if overwrite or not self.outputs.is_finished(shot, number)}
             for shot, numbers in asked.items()
@@ -116,7 +118,7 @@ class Job:
         if render and task.wanted:
             for picture in render.pictures:
                 render.exr.set_color(picture.binding.target, task.images.pop(0)[0])
-            render.exr.save(self.outputs.path(task.outcome.shot, render.number), {STAMP: task.stamp})
+            render.exr.save(self.outputs.path(task.outcome.shot, render.number), task.stamp)
         task.images.clear()
         return task
 

@@ -16,7 +16,7 @@ _SMALLEST_UNASKED = 1024**2
 
 # In bytes, from measured peaks.
 _PROGRAM = 800 * 10**6
-_MODEL_PER_PIXEL = 1000
+_MODEL_PER_PIXEL = 1400
 _HISTORY_PER_PIXEL = 150
 _MOTION_PER_PIXEL = 24
 _STORED_PER_SAMPLE = 7
@@ -65,7 +65,7 @@ def _survey(shot: Shot, numbers: list[int]) -> tuple[set[tuple[int, int]], int, 
             headers = {path: read_headers(path) for path in shot.paths(number)}
             bindings = shot.bindings(number)
             parts = [part for parts in headers.values() for part in parts]
-            total = sum(_STORED_PER_SAMPLE * len(part.channel_names()) * part.window().area for part in parts)
+            total = sum(_STORED_PER_SAMPLE * len(part.channels()) * part.window().area for part in parts)
             for binding in bindings:
                 window = headers[binding.target.path][binding.target.part].window()
                 sizes.add((window.width, window.height))

@@ -9,10 +9,8 @@ from pathlib import Path
 from tdenoise.errors import InputError
 from tdenoise.io import Shot
 from tdenoise.io.container import read_parts
+from tdenoise.io.exr import STAMP
 from tdenoise.models import Denoiser
-
-STAMP = "tdenoise"
-"""The attribute in which an output says what it was made from."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +64,7 @@ def fingerprint(model: Denoiser) -> str:
     """A digest of all that decides what a model does."""
     digest = hashlib.sha256(json.dumps([type(model).__name__, model.config], sort_keys=True).encode())
     for tensor in model.state_dict().values():
-        digest.update(tensor.float().cpu().numpy().tobytes())
+        digest.update(tensor.half().cpu().numpy().tobytes())  # the last bits of a constant vary by machine
     return digest.hexdigest()
 
 

@@ -1,12 +1,17 @@
 """Positions and the camera matrices in a header."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import Self
 
 import cv2
 import numpy as np
 
-from tdenoise.io.container import Part
+from tdenoise.io.container import Part, Window
+
+_TOLERANCE = 4
+"""In pixels. Positions are averaged over a pixel's filter, and may be halves."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,17 +37,19 @@ class Camera:
         rows, columns = (index * step for index in np.nonzero(position[:, ::step, ::step].any(0)))
         if world_to_camera is None or world_to_ndc is None or len(rows) < 16:
             return None
-        pixels = np.stack([columns, rows], -1) + part.window()[:2]
-        fits = []
-        for to_world in (np.eye(4), np.linalg.pinv(world_to_camera)):
-            ndc = _transform(world_to_ndc @ to_world, position[:, None, rows, columns])[:2, 0].T
-            affine, _ = cv2.estimateAffine2D(np.ascontiguousarray(ndc), pixels.astype(np.float32))
-            if affine is not None:
-                miss = np.median(np.abs(ndc @ affine[:, :2].T + affine[:, 2] - pixels))
-                to_screen = np.vstack([np.insert(affine, 2, 0, axis=1), np.eye(4)[2:]])
-                fits.append((miss, cls(world_to_camera, to_screen @ world_to_ndc, to_world)))
-        miss, camera = min(fits, key=lambda fit: fit[0], default=(np.inf, None))
-        return camera if miss < 2 else None
+        pixels = np.stack([columns, rows]) + np.reshape(part.window()[:2], (2, 1))
+        sample = position[:, None, rows, columns]
+        cameras = [
+            cls(world_to_camera, ndc_to_screen @ world_to_ndc, position_to_world)
+            for position_to_world in (np.eye(4), np.linalg.pinv(world_to_camera))
+            for ndc_to_screen in _screens(part.window("displayWindow"))
+        ]
+        misses = [np.median(np.abs(camera.project(sample, camera)[:, 0] - pixels).sum(0)) for camera in cameras]
+        return cameras[np.argmin(misses)] if min(misses) < _TOLERANCE else None
+
+    def project(self, position: np.ndarray, seen_by: "Camera") -> np.ndarray:
+        """`[2, H, W]`: where this camera's positions fall on the screen of another."""
+        return _transform(seen_by.world_to_screen @ self.position_to_world, position)[:2]
 
     def depth(self, position: np.ndarray) -> np.ndarray:
         """`[1, H, W]`: the planar depth of each position."""
@@ -50,13 +57,20 @@ class Camera:
 
     def motion(self, position: np.ndarray, before: "Camera") -> np.ndarray:
         """`[2, H, W]`: the motion of positions that stood still since the camera was at `before`."""
-        then, now = (_transform(c.world_to_screen @ self.position_to_world, position)[:2] for c in (before, self))
-        return np.nan_to_num(then - now) * position.any(0)
+        return np.nan_to_num(self.project(position, before) - self.project(position, self)) * position.any(0)
 
 
 def has_camera(part: Part) -> bool:
     """Whether positions can be of any use."""
     return "worldToCamera" in part.attributes
+
+
+def _screens(display: Window) -> Iterator[np.ndarray]:
+    """From NDC to pixels: for NDC that start at 0 or at -1, with y down or up."""
+    for start, y_up in product((0, -1), (False, True)):
+        x, y = display.width / (1 - start), display.height / (1 - start) * (-1 if y_up else 1)
+        left, top = display.left - 0.5 - start * x, display.top - 0.5 - (1 if y_up else start) * y
+        yield np.array([[x, 0, 0, left], [0, y, 0, top], [0, 0, 1, 0], [0, 0, 0, 1]])
 
 
 def _matrix(part: Part, *names: str) -> np.ndarray | None:

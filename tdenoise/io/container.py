@@ -75,14 +75,14 @@ class Part:
             rest = rest[end:]
         return texts
 
-    def channel_names(self) -> list[str]:
-        """The names of the channels, each of which is followed by 16 bytes of type and sampling."""
-        names, rest = [], self.attributes["channels"].value
+    def channels(self) -> dict[str, tuple[int, int]]:
+        """The channels' names, and their sampling along x and y."""
+        channels, rest = {}, self.attributes["channels"].value
         while len(rest) > 1:
             name, _, rest = rest.partition(b"\0")
-            names.append(_decode(name))
+            channels[_decode(name)] = int.from_bytes(rest[8:12], "little"), int.from_bytes(rest[12:16], "little")
             rest = rest[16:]
-        return names
+        return channels
 
 
 def read_headers(path: Path) -> list[Part]:

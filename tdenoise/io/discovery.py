@@ -1,12 +1,13 @@
 """From a path to shots: which sequences are colour, and which are their guides."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from tdenoise.errors import InputError
-from tdenoise.io.container import read_headers
+from tdenoise.io.container import Part, read_headers
+from tdenoise.io.exr import STAMP
 from tdenoise.io.layers import find_layers
 from tdenoise.io.layouts import GUIDES, LAYOUTS
 from tdenoise.io.numbering import Files, find_files, group, is_pattern, list_exrs
@@ -50,7 +51,9 @@ def find_shots(source: str | Path, overrides: Mapping[str, str | None]) -> tuple
     guides = _GUIDE_NAMES | {name for role, name in names.items() if role != "color"}
 
     nearby = _nearby(folder, colors, guides - colors if "color" in names else guides)
-    listed = [named for named in nearby if named.files.folder.is_relative_to(source)]
+    listed = [named for named in nearby if named.files.first.parent == source]
+    if all(named.guide for named in listed):
+        listed = [named for named in nearby if named.files.first.parent.is_relative_to(source)]
     if color_files or not listed:
         listed = [_named(files, colors, guides) for files in ([color_files] if color_files else find_files(source))]
     listed = [named for named in listed if named.files not in stated.values()] or listed
@@ -92,19 +95,22 @@ def _nearby(folder: Path, colors: Collection[str], guides: Collection[str]) -> l
     nearby = []
     for path in sorted({folder, *(path for path in others if path.name.lower() in passes and path.is_dir())}):
         found = group(list_exrs(path))
-        if len(found) == 1 and path.name.lower() in passes:
+        if len(found) == 1 and path.name.lower() in passes and not _is_result(found[0]):
             nearby.append(_named(found[0], colors, guides, path.name))
         elif path == folder:
             nearby += [_named(files, colors, guides) for files in found]
     return nearby
 
 
-def _named(files: Files, colors: Iterable[str], guides: Iterable[str], folder: str = "") -> _Named:
+def _named(files: Files, colors: Collection[str], guides: Collection[str], folder: str = "") -> _Named:
+    """The last word of a name that is a pass says what the sequence is. A folder's name counts as the first."""
     label = f"{folder}.{files.head}.{files.tail.rpartition('.')[0]}"
-    color, guide = (_longest_word(label, names) for names in (colors, guides))
-    guide = guide if guide and len(guide) >= len(color) and _is_one_pass(files) else ""
-    rest = _word(guide or color).sub("", label)
-    return _Named(files, color if guide in ("", color) else "", guide, re.findall(r"[^._-]+", rest))
+    matches = [(match, name) for name in (*colors, *guides) for match in _word(name).finditer(label)]
+    last, name = max(matches, key=lambda found: (found[0].end(), len(found[0][0]), found[1]), default=(None, ""))
+    word = last[0] if last else ""
+    is_guide = name in guides and _is_one_pass(files)
+    rest = re.findall(r"[^._-]+", _word(word).sub("", label))
+    return _Named(files, word if name in colors else "", word if is_guide else "", rest)
 
 
 def _word(name: str) -> re.Pattern[str]:
@@ -112,17 +118,21 @@ def _word(name: str) -> re.Pattern[str]:
     return re.compile(f"(?<![^._-]){pattern}(?![^._-])", re.IGNORECASE)
 
 
-def _longest_word(label: str, names: Iterable[str]) -> str:
-    return max(sorted(match[0] for name in names if (match := _word(name).search(label))), key=len, default="")
-
-
 def _is_one_pass(files: Files) -> bool:
     """Whether the files hold a single pass. A render with its own guides is a shot, whatever it is called."""
-    path = next(iter(files.paths.values()))
+    return len({layer.name for layer in find_layers(files.first, _first_headers(files))}) <= 1
+
+
+def _is_result(files: Files) -> bool:
+    """Whether tdenoise wrote the files, into a folder that happens to be named like a pass."""
+    return any(STAMP in part.attributes for part in _first_headers(files))
+
+
+def _first_headers(files: Files) -> list[Part]:
     try:
-        return len({layer.name for layer in find_layers(path, read_headers(path))}) == 1
+        return read_headers(files.first)
     except InputError:  # it is reported when its frame is read
-        return True
+        return []
 
 
 def _companions(beauty: _Named, nearby: list[_Named]) -> dict[str, Files]:

@@ -1,6 +1,5 @@
 """The pixels of an EXR file: decoded when asked for, and written back with all else untouched."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
@@ -17,6 +16,9 @@ from tdenoise.io.atomic import write_atomically
 from tdenoise.io.container import Attribute, Part
 from tdenoise.io.layers import Layer
 
+STAMP = "tdenoise"
+"""The attribute in which a result says what it was made from."""
+
 _STRUCTURE = (
     *("channels", "compression", "dataWindow", "displayWindow", "lineOrder", "tiles"),
     *("pixelAspectRatio", "screenWindowCenter", "screenWindowWidth"),
@@ -32,31 +34,40 @@ class Exr:
         self.path = path
         self.parts = container.read_parts(path)
         self._decoded: dict[int, Any] = {}
-        self._changed: set[int] = set()
+        self._editable: set[int] = set()
 
     def pixels(self, part: int, channel: str) -> np.ndarray:
         """One channel, `[H, W]`, in its own type."""
-        if part not in self._decoded:
-            self._decoded[part] = self._decode(self.parts[part])
-        return self._decoded[part].parts[0].channels[channel].pixels
+        return self._file(part).parts[0].channels[channel].pixels
+
+    def edit(self, parts: set[int]) -> None:
+        """Hold these parts only as pixels, which may be changed, and the others only as they were stored."""
+        self._decoded = {index: self._file(index) for index in parts}
+        self._editable = parts
+        for index in parts:
+            self.parts[index].chunks.clear()
 
     def set_color(self, layer: Layer, color: Tensor) -> None:
-        """Replace a layer's RGB by `[3, H, W]`. Each channel keeps its type, and saturates where that overflows."""
+        """Replace the RGB of a layer in `edit` by `[3, H, W]`. Each channel keeps its type, and saturates where that overflows."""
         for channel, plane in zip(layer.channels[:3], color, strict=True):
             pixels = torch.from_numpy(self.pixels(layer.part, channel))
             limit = torch.finfo(pixels.dtype).max
             pixels.copy_(plane.clamp(-limit, limit))
-        self._changed.add(layer.part)
-        self.parts[layer.part].chunks.clear()
 
-    def save(self, path: Path, notes: Mapping[str, str]) -> None:
-        """Write the file atomically, with `notes` as further attributes of its first part."""
-        parts = [self._encode(index) if index in self._changed else part for index, part in enumerate(self.parts)]
-        added = {name: Attribute("string", text.encode()) for name, text in notes.items()}
-        parts[0] = replace(parts[0], attributes=parts[0].attributes | added)
+    def save(self, path: Path, stamp: str) -> None:
+        """Write the file atomically, with one more attribute in its first part."""
+        parts = [self._encode(index) if index in self._editable else part for index, part in enumerate(self.parts)]
+        parts[0] = replace(parts[0], attributes=parts[0].attributes | {STAMP: Attribute("string", stamp.encode())})
         write_atomically(path, container.serialize(parts))
 
+    def _file(self, index: int) -> Any:
+        if index not in self._decoded:
+            self._decoded[index] = self._decode(self.parts[index])
+        return self._decoded[index]
+
     def _decode(self, part: Part) -> Any:
+        if subsampled := [name for name, sampling in part.channels().items() if sampling != (1, 1)]:
+            raise InputError(f"{self.path} has subsampled channels beside those to be read: {', '.join(subsampled)}")
         bare = replace(part, attributes={name: part.attributes[name] for name in _STRUCTURE if name in part.attributes})
         try:
             file = OpenEXR.File(BytesIO(b"".join(container.serialize([bare]))), separate_channels=True)

@@ -47,7 +47,7 @@ def find_layers(path: Path, parts: Sequence[Part]) -> list[Layer]:
     for index, part in enumerate(parts):
         views = part.texts("multiView") or [part.text("view")]
         title = part.text("name").removesuffix(views[0]).rstrip("._") if len(parts) > 1 else ""
-        names = {channel: _without_view(channel, views) for channel in part.channel_names()}
+        names = {channel: _without_view(channel, views) for channel in part.channels()}
         plain = {name.upper() for name, _ in names.values()}
         groups = defaultdict(list)
         for channel, (name, view) in names.items():

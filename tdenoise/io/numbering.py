@@ -22,13 +22,12 @@ class Files:
     paths: dict[int, Path]
 
     def __str__(self) -> str:
-        first = next(iter(self.paths.values()))
-        return first.name if len(self.paths) == 1 else f"{self.head}#{self.tail}"
+        return self.first.name if len(self.paths) == 1 else f"{self.head}#{self.tail}"
 
     @property
-    def folder(self) -> Path:
-        """Where they lie."""
-        return next(iter(self.paths.values())).parent
+    def first(self) -> Path:
+        """The file of the first frame."""
+        return next(iter(self.paths.values()))
 
 
 def is_pattern(text: str) -> bool:
@@ -62,10 +61,11 @@ def list_exrs(folder: Path) -> list[Path]:
 def group(paths: Iterable[Path]) -> list[Files]:
     """Sort files into sequences. Of a name's numbers, the frame is the last that varies, preferring long ones."""
     splits = {path: _splits(path) for path in sorted(paths) if not path.name.startswith(".") and not path.is_dir()}
-    shared = Counter((head, tail) for options in splits.values() for head, _, tail in options)
+    shared = Counter((head.removesuffix("-"), tail) for options in splits.values() for head, _, tail in options)
     groups = defaultdict(list)
     for path, options in splits.items():
-        head, digits, tail = max(reversed(options), key=lambda s: (shared[s[0], s[2]] > 1, len(s[1]) >= 4))
+        varying = [(head, digits, tail) for head, digits, tail in options if shared[head.removesuffix("-"), tail] > 1]
+        head, digits, tail = max(reversed(varying or options), key=lambda split: len(split[1]) >= 4)
         groups[head, tail].append((int(digits or 0), path))
     for (head, tail), numbered in list(groups.items()):
         # The dash of shot-0001 is a separator, unless it follows another or there is a shot0001 too.

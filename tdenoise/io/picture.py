@@ -68,8 +68,8 @@ def _planes(exr: Exr, layer: Layer, which: slice, window: Window) -> np.ndarray:
     planes = np.zeros((len(channels), window.height, window.width), np.float32)
     for plane, channel in zip(planes, channels, strict=True):
         pixels = exr.pixels(layer.part, channel)
-        if pixels.shape != (own.height, own.width) or pixels.dtype.kind != "f":
-            raise InputError(f"{layer.path}: {channel} must be half or float, and not subsampled")
+        if pixels.dtype.kind != "f":
+            raise InputError(f"{layer.path}: {channel} must be half or float")
         torch.from_numpy(plane[window.overlap(own)]).copy_(torch.from_numpy(pixels[own.overlap(window)]))
     return planes
 

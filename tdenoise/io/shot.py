@@ -64,11 +64,21 @@ class Shot:
         """How a frame will be read, from its headers alone."""
         return self._bind(number, {path: read_headers(path) for path in self.paths(number)})
 
+    def problem(self, number: int) -> str:
+        """Why a frame's headers cannot be read as asked, or nothing."""
+        try:
+            self.bindings(number)
+        except InputError as error:
+            return str(error)
+        return ""
+
     def load(self, number: int) -> Render:
         """Every picture of one frame."""
         files = {path: Exr(path) for path in self.paths(number)}
         bindings = self._bind(number, {path: exr.parts for path, exr in files.items()})
-        return Render(number, files[self.files.paths[number]], [read_picture(binding, files) for binding in bindings])
+        pictures, exr = [read_picture(binding, files) for binding in bindings], files[self.files.paths[number]]
+        exr.edit({binding.target.part for binding in bindings})
+        return Render(number, exr, pictures)
 
     def _bind(self, number: int, headers: Mapping[Path, Sequence[Part]]) -> list[Binding]:
         path = self.files.paths[number]
