@@ -4,7 +4,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tdenoise.frame import Frame
-from tdenoise.io import write_frame
 from tdenoise.training.clip import Clip
 from tdenoise.training.scenes.recipe import Recipe
 
@@ -26,6 +25,8 @@ def write(recipe: Recipe, clip: Clip, path: Path) -> None:
 
 
 def _write_shot(clip: Clip, shot: Path) -> None:
+    from tdenoise.io import write_frame  # clip files need no image libraries
+
     for t, referenced in enumerate(clip.has_reference):
         name, now = f"{shot.name}.{t + 1:04d}.exr", slice(t, t + 1)
         noisy = Frame(clip.color[0, now], clip.albedo[0, now], clip.normal[0, now], clip.depth[now], clip.motion[now])
