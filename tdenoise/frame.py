@@ -81,7 +81,8 @@ class Frame:
     def map_images(self, function: Callable[[Tensor], Tensor]) -> Self:
         """The frame with `function` applied to each of its images, for instance to crop them."""
         images: dict[str, Any] = {name: getattr(self, name) for name in CHANNELS}
-        return replace(self, **{name: function(image) for name, image in images.items() if image is not None})
+        images = {name: function(image) for name, image in images.items() if image is not None}
+        return replace(self, **images)
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,11 +24,12 @@ def trusted_length(length: Tensor, taps: Tensor, continuity: Tensor) -> Tensor:
 
 
 def integrate(
-    noisy: Tensor, past: Average, stability: Tensor, alpha: Tensor, clamp_k: Tensor, warmup: Tensor
+    noisy: Tensor, past: Average, stability: Tensor, alpha: Tensor, clamp_k: Tensor, clamp_slack: Tensor, warmup: Tensor
 ) -> tuple[Average, Tensor]:
-    if not tiles.fit((noisy, *past, stability), (3, 3, 1, 1, 1, 1), alpha, clamp_k, warmup):
+    constants = alpha, clamp_k, clamp_slack, warmup
+    if not tiles.fit((noisy, *past, stability), (3, 3, 1, 1, 1, 1), *constants):
         return NotImplemented
-    *average, variance = _Integrate.apply(noisy, *past, stability, *tiles.scalars(noisy, alpha, clamp_k, warmup))
+    *average, variance = _Integrate.apply(noisy, *past, stability, *tiles.scalars(noisy, *constants))
     return Average(*average), variance
 
 
@@ -45,7 +46,7 @@ class _Integrate(torch.autograd.Function):
     def backward(ctx: Any, *d_outputs: Tensor) -> Any:
         images, constants = _contiguous(ctx.saved_tensors[:6]), ctx.saved_tensors[6:]
         d_images = torch.zeros_like(images[0]), *(torch.empty_like(image) for image in images[1:])
-        d_constants = images[0].new_zeros(3)
+        d_constants = images[0].new_zeros(4)
         _integrate_backward(images[0], images, *constants, _contiguous(d_outputs), d_images, d_constants)
         return *d_images, *d_constants
 
@@ -98,9 +99,15 @@ def _neighbourhood(image: tl.tensor, at: Pixels) -> tl.tuple:
 
 
 @triton.jit
-def _clamp(past: tl.tensor, mean: tl.tensor, variance: tl.tensor, k: tl.tensor) -> tl.tuple:
+def _uncertainty(past: tl.tuple) -> tl.tensor:
+    mean, square, length, _ = past
+    return tl.maximum(square - mean * mean * tiles.clamp(length - 1, 0.0, 1.0), 0.0) / tl.maximum(length, 1.0)
+
+
+@triton.jit
+def _clamp(past: tl.tensor, mean: tl.tensor, variance: tl.tensor, slack: tl.tensor, k: tl.tensor) -> tl.tuple:
     """The clamped history, `ops.clamp_pull` before it is held at 0, and the deviation and the gap behind that."""
-    deviation, gap = tl.sqrt(tl.maximum(variance, 0.0) + TINY * TINY), tl.abs(past - mean) + TINY
+    deviation, gap = tl.sqrt(tl.maximum(variance, 0.0) + slack + TINY * TINY), tl.abs(past - mean) + TINY
     pull = 1 - k * deviation / gap
     return lerp(past, mean, tl.maximum(pull, 0.0)), pull, deviation, gap
 
@@ -138,6 +145,7 @@ def _integrate(
     images: tl.tuple,
     alpha: tl.tensor,
     clamp_k: tl.tensor,
+    clamp_slack: tl.tensor,
     warmup: tl.tensor,
     outputs: tl.tuple,
     height: tl.tensor,
@@ -149,9 +157,11 @@ def _integrate(
     noisy, past_light, past = _read(images, at)
     means, variances, _ = _neighbourhood(images[0], at)
     now = _moments(tiles.luminance(noisy), past, variances, tl.load(alpha), tl.load(warmup))
+    slack = tl.load(clamp_slack) * _uncertainty(past)
     light: tl.tuple = ()
     for i in tl.static_range(3):
-        light += (lerp(_clamp(past_light[i], means[i], variances[i], tl.load(clamp_k))[0], noisy[i], now.alpha),)
+        clamped = _clamp(past_light[i], means[i], variances[i], slack, tl.load(clamp_k))[0]
+        light += (lerp(clamped, noisy[i], now.alpha),)
     store(outputs[0], at, light)
     planes = now.mean, now.square, 1 / now.alpha, lerp(now.temporal, now.spatial, now.youth) * now.alpha
     for i in tl.static_range(4):
@@ -163,6 +173,7 @@ def _integrate_backward(
     images: tl.tuple,
     alpha: tl.tensor,
     clamp_k: tl.tensor,
+    clamp_slack: tl.tensor,
     warmup: tl.tensor,
     d_outputs: tl.tuple,
     d_images: tl.tuple,
@@ -190,12 +201,14 @@ def _integrate_backward(
     d_alpha = d_variance * lerp(now.temporal, now.spatial, now.youth) - d_length / (now.alpha * now.alpha)
     d_alpha += d_mean * (level - past_mean) + d_square * (level * level - past_square)
 
-    d_k = 0.0
+    uncertainty, d_slack, d_k = _uncertainty(past), 0.0, 0.0
     d_noisy: tl.tuple = ()
     d_past: tl.tuple = ()
     d_local: tl.tuple = ()
     for i in tl.static_range(3):
-        clamped, pull, deviation, gap = _clamp(past_light[i], means[i], variances[i], k)
+        clamped, pull, deviation, gap = _clamp(
+            past_light[i], means[i], variances[i], tl.load(clamp_slack) * uncertainty, k
+        )
         d_alpha += d_light[i] * (noisy[i] - clamped)
         d_clamped = d_light[i] * (1 - now.alpha)
         d_bound = tl.where(pull >= 0, d_clamped * ((past_light[i] - means[i]) / gap), 0.0)
@@ -203,6 +216,7 @@ def _integrate_backward(
         pull = tl.maximum(pull, 0.0)
         d_offset = (d_clamped - d_bound * tiles.sign(past_light[i] - means[i])) * (1 - pull)
         d_spread = d_bound * k / (2 * deviation) + d_variance * now.alpha * now.youth * LUMA[i]
+        d_slack += d_bound * k / (2 * deviation)
         d_noisy += (d_light[i] * now.alpha + d_level * LUMA[i],)
         d_past += (d_offset,)
         d_local += (((d_clamped - d_offset) * share, tl.where(variances[i] > 0, 2 * d_spread * share, 0.0)),)
@@ -219,7 +233,15 @@ def _integrate_backward(
     settled = 1 / (length * stability + 1) < least
     d_age = tl.where(settled, 0.0, -d_alpha * now.alpha * now.alpha)
     store(d_images[1], at, d_past)
-    planes = d_mean * (1 - now.alpha), d_square * (1 - now.alpha), d_age * stability, d_age * length
+    d_doubt = tl.where(uncertainty > 0, d_slack * tl.load(clamp_slack) / tl.maximum(length, 1.0), 0.0)
+    doubt_by_length = tl.where(length >= 1, uncertainty + tl.where(length <= 2, past_mean * past_mean, 0.0), 0.0)
+    planes = (
+        d_mean * (1 - now.alpha) - 2 * d_doubt * past_mean * tiles.clamp(length - 1, 0.0, 1.0),
+        d_square * (1 - now.alpha) + d_doubt,
+        d_age * stability - d_doubt * doubt_by_length,
+        d_age * length,
+    )
     for i in tl.static_range(4):
         store(d_images[i + 2], at, (planes[i],))
-    tiles.tally(d_constants, at, (tl.where(settled, d_alpha, 0.0), d_k, d_youth * now.youth * (1 - now.youth) / frames))
+    d_warmup = d_youth * now.youth * (1 - now.youth) / frames
+    tiles.tally(d_constants, at, (tl.where(settled, d_alpha, 0.0), d_k, d_slack * uncertainty, d_warmup))

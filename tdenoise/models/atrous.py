@@ -13,8 +13,8 @@ from tdenoise.models.constants import Constant, Constants, Values
 
 def hand_tuned(passes: int) -> dict[str, Constant]:
     return {
-        "albedo_floor": Constant(0.3, 1e-4, 10),
-        "luminance_sigma": Constant(tuple(32 / 2**i for i in range(passes)), 1e-3, 1e3),
+        "albedo_floor": Constant(0.05, 1e-4, 10),
+        "luminance_sigma": Constant(tuple(16 / 2**i for i in range(passes)), 1e-3, 1e3),
         "normal_power": Constant((8.0,) * passes, 0.1, 512),
         "depth_sigma": Constant((0.1,) * passes, 1e-3, 10),
     }

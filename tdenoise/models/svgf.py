@@ -39,10 +39,11 @@ def hand_tuned(passes: int) -> dict[str, Constant]:
         "albedo_alpha": Constant(0.3, 0.02, 1),
         "change_threshold": Constant(5, 1, 24),
         "change_tolerance": Constant(0.08, 0.005, 0.5),
-        "clamp_k": Constant(1.0, 0.1, 20),
+        "clamp_k": Constant(1.5, 0.1, 20),
+        "clamp_slack": Constant(0.25, 1e-3, 10),
         "alpha": Constant(0.15, 0.02, 1),
         "variance_warmup": Constant(4, 0.1, 100),
-        "luminance_sigma": Constant((2.0,) * passes, 0.05, 100),
+        "luminance_sigma": Constant((16.0, 2.0, *[1.0] * passes)[:passes], 0.05, 200),
         "normal_power": Constant((8.0,) * passes, 0.1, 512),
         "depth_sigma": Constant((0.1,) * passes, 1e-3, 10),
     }
@@ -95,7 +96,9 @@ class SVGF(Denoiser):
         stability = ops.shading_stability(noisy, mean, length, c["change_threshold"], c["change_tolerance"])
         if self.filter_first:
             noisy, passes = self._filter(noisy, ops.luminance(ops.neighbourhood(noisy, CLAMP_RADIUS)[1]), inputs, c)
-        new, variance = ops.integrate(noisy, old, stability, c["alpha"], c["clamp_k"], c["variance_warmup"])
+        new, variance = ops.integrate(
+            noisy, old, stability, c["alpha"], c["clamp_k"], c["clamp_slack"], c["variance_warmup"]
+        )
         light = new.light
         if not self.filter_first:
             light, passes = self._filter(light, variance, inputs, c)
@@ -105,7 +108,7 @@ class SVGF(Denoiser):
 
         kept = new._asdict() | {"albedo": albedo} | inputs.geometry
         history = History.of(inputs.frame, kept, light=1, mean=1, square=2)
-        weights = SVGFWeights(inputs, c, taps, albedo, noisy, old.light, new.length, passes, self.filter_first)
+        weights = SVGFWeights(inputs, c, taps, albedo, noisy, old, new.length, passes, self.filter_first)
         return Step(ops.remodulate(light, albedo, c["albedo_floor"]), history, weights)
 
     def _filter(
@@ -129,7 +132,7 @@ class SVGFWeights:
     taps: Tensor
     albedo: Tensor
     noisy: Tensor
-    past_light: Tensor
+    past: ops.Average
     length: Tensor
     passes: list[EdgePass]
     filter_first: bool
@@ -144,7 +147,8 @@ class SVGFWeights:
 
     @property
     def clamp_pull(self) -> Tensor:
-        return ops.clamp_pull(self.past_light, *ops.neighbourhood(self.noisy, CLAMP_RADIUS), self.constants["clamp_k"])
+        c, (mean, variance) = self.constants, ops.neighbourhood(self.noisy, CLAMP_RADIUS)
+        return ops.clamp_pull(self.past.light, mean, variance + c["clamp_slack"] * self.past.uncertainty, c["clamp_k"])
 
     def apply(self, signal: Tensor, history: History | None) -> tuple[Tensor, History]:
         frame, c = self.inputs.frame, self.constants

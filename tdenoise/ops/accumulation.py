@@ -20,6 +20,11 @@ class Average(NamedTuple):
     square: Tensor
     length: Tensor
 
+    @property
+    def uncertainty(self) -> Tensor:
+        """The variance of `mean`. One frame says nothing about its noise, so all of it is in doubt."""
+        return (self.square - self.mean.square() * (self.length - 1).clamp(0, 1)).relu() / self.length.clamp_min(1)
+
 
 def accumulate(past: Tensor, current: Tensor, alpha: Tensor) -> Tensor:
     """One step of the moving average: `alpha` is the weight of the current frame. Linear."""
@@ -47,17 +52,18 @@ def estimate_variance(mean: Tensor, square: Tensor, spatial: Tensor, length: Ten
 
 @fused("accumulation", backward=True)
 def integrate(
-    noisy: Tensor, past: Average, stability: Tensor, alpha: Tensor, clamp_k: Tensor, warmup: Tensor
+    noisy: Tensor, past: Average, stability: Tensor, alpha: Tensor, clamp_k: Tensor, clamp_slack: Tensor, warmup: Tensor
 ) -> tuple[Average, Tensor]:
     """The average after one more frame, and the variance that is left in its luminance.
 
-    The reprojected `past` is clamped to `clamp_k` deviations of the frame's neighbourhood, and its length is scaled
-    by `stability`. The frame weighs at least `alpha`.
+    The reprojected `past` is clamped to `clamp_k` deviations of the frame's neighbourhood, widened by the share
+    `clamp_slack` of its own uncertainty. Its length is scaled by `stability`. The frame weighs at least `alpha`.
     """
     alpha = blend_factor(past.length * stability, alpha)
     local_mean, local_variance = neighbourhood(noisy, CLAMP_RADIUS)
-    clamped = accumulate(past.light, local_mean, clamp_pull(past.light, local_mean, local_variance, clamp_k))
+    # Without its own uncertainty, the history would lose each rare bright sample, and with it energy.
+    pull = clamp_pull(past.light, local_mean, local_variance + clamp_slack * past.uncertainty, clamp_k)
     level = luminance(noisy)
     mean, square = accumulate(past.mean, level, alpha), accumulate(past.square, level.square(), alpha)
-    average = Average(accumulate(clamped, noisy, alpha), mean, square, 1 / alpha)
+    average = Average(accumulate(accumulate(past.light, local_mean, pull), noisy, alpha), mean, square, 1 / alpha)
     return average, alpha * estimate_variance(mean, square, luminance(local_variance), average.length, warmup)

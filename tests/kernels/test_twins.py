@@ -122,10 +122,10 @@ def test_shading_stability(shape, device):
 
 
 def test_integrate(draw):
-    moments = draw.image(1, grad=True), draw.image(1, grad=True), draw.image(1, 0, 12, grad=True)
+    moments = draw.image(1, grad=True), draw.image(1, grad=True), draw.image(1, 0, 7, grad=True)
     past = ops.Average(draw.image(3, grad=True), *moments)
     noisy = draw.image(3, grad=True) if draw.shape[1] > 1 else draw.image(3, 0.5, 0.5)
-    args = noisy, past, draw.image(1, grad=True), *draw.constants(0.2, 0.8, 3)
+    args = noisy, past, draw.image(1, grad=True), *draw.constants(0.3, 0.5, 0.7, 3)
     compare("accumulation", "integrate", *args, backward=True)
 
 
