@@ -6,6 +6,8 @@ import numpy as np
 _FAR = 1e8
 """Depths from here on say that nothing was hit."""
 _HALF_MAX = float(np.finfo(np.float16).max)
+_HUGE = 1e15
+"""Values from here on count as infinite, since sums of their squares are."""
 _RINGS = 8
 """How far into a patch of bad pixels its surroundings are spread. Beyond that it is 0."""
 _AROUND = np.array([(y, x) for y in (-1, 0, 1) for x in (-1, 0, 1) if y or x])
@@ -15,7 +17,7 @@ def fill_non_finite(image: np.ndarray) -> int:
     """Replace each NaN and infinity by the median of its finite neighbours. Returns how many there were."""
     count = 0
     for plane in image:
-        bad = ~np.isfinite(plane)
+        bad = ~(np.abs(plane) < _HUGE)
         count += int(np.count_nonzero(bad))
         for _ in range(_RINGS if bad.any() else 0):
             y, x = np.nonzero(bad & (_neighbours(~bad) > 0))
@@ -34,7 +36,7 @@ def clear_sky(depth: np.ndarray, normal: np.ndarray | None) -> None:
     """Make depth positive, and 0 where nothing was hit. A lone infinity is left: it is a bad pixel, not sky."""
     plane = np.abs(depth[0], out=depth[0])
     sky = (plane >= _FAR) | (plane == _HALF_MAX)
-    if (infinite := np.isinf(plane)).any():
+    if (infinite := plane >= _HUGE).any():
         sky &= ~infinite | (_neighbours(sky) >= 3)
     plane[sky] = 0
     if normal is not None:  # a far clipping plane

@@ -48,7 +48,7 @@ class Exr:
             self.parts[index].chunks.clear()
 
     def set_color(self, layer: Layer, color: Tensor) -> None:
-        """Replace the RGB of a layer in `edit` by `[3, H, W]`. Each channel keeps its type, and saturates where that overflows."""
+        """Replace a layer's RGB, in a part given to `edit`. Each channel keeps its type, and saturates at its limit."""
         for channel, plane in zip(layer.channels[:3], color, strict=True):
             pixels = torch.from_numpy(self.pixels(layer.part, channel))
             limit = torch.finfo(pixels.dtype).max

@@ -9,7 +9,7 @@ def picture(tmp_path, images):
     return open_shot(write(tmp_path / "a.exr", channels(images))).load(0).pictures[0]
 
 
-@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf, 3e38])
 def test_bad_values_are_filled_from_their_neighbours_and_counted(tmp_path, bad):
     images = scene(1)
     for image in images.values():
