@@ -40,11 +40,9 @@ def plan(shot: Shot, numbers: list[int], device: torch.device, limit: int | None
     pixels = max((width * height for width, height in sizes), default=1)
     whole = pixels * (_MODEL_PER_PIXEL + pictures * _HISTORY_PER_PIXEL)
     room = spare = (limit or DEFAULT_LIMIT) - _PROGRAM - frame_bytes
-    notes = (
-        [f"--max-memory cannot be kept: one frame takes {(_PROGRAM + frame_bytes) / 1e9:.1f}G"]
-        if limit and spare < 0
-        else []
-    )
+    notes = []
+    if limit and spare < 0:
+        notes.append(f"--max-memory cannot be kept: one frame takes {(_PROGRAM + frame_bytes) / 1e9:.1f}G")
     if device.type == "cuda":
         cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
         free = torch.cuda.mem_get_info(device)[0] + cached

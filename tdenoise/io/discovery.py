@@ -41,37 +41,49 @@ def find_shots(source: str | Path, overrides: Mapping[str, str | None]) -> tuple
     """Every shot at a folder, file or pattern, and the other passes beside them, which are left alone."""
     source = Path(source)
     folder = source if source.is_dir() else source.parent
-    given = {role: value for role, value in overrides.items() if value}
-    stated = {role: _stated_files(value, folder) for role, value in given.items() if is_pattern(value)}
-    color_files = stated.pop("color", None)
-    names = {role: name for role, name in given.items() if not is_pattern(name)} | {
-        role: f"--{role}" for role in stated
-    }
+    names = {role: value for role, value in overrides.items() if value and not is_pattern(value)}
+    stated = {role: _stated_files(value, folder) for role, value in overrides.items() if value and is_pattern(value)}
     colors = {names["color"]} if "color" in names else _COLOR_NAMES
-    guides = _GUIDE_NAMES | {name for role, name in names.items() if role != "color"}
+    guides = (_GUIDE_NAMES | set(names.values())) - {names.get("color", "")}
 
-    nearby = _nearby(folder, colors, guides - colors if "color" in names else guides)
-    listed = [named for named in nearby if named.files.first.parent == source]
-    if all(named.guide for named in listed):
-        listed = [named for named in nearby if named.files.first.parent.is_relative_to(source)]
-    if color_files or not listed:
-        listed = [_named(files, colors, guides) for files in ([color_files] if color_files else find_files(source))]
-    listed = [named for named in listed if named.files not in stated.values()] or listed
+    nearby = _nearby(folder, colors, guides)
+    if "color" in stated:
+        listed = [_named(stated.pop("color"), colors, guides)]
+    else:
+        listed = _within(source, nearby) or [_named(files, colors, guides) for files in find_files(source)]
+        listed = [named for named in listed if named.files not in stated.values()] or listed
     if "color" in names and (chosen := [named for named in listed if named.color and _is_one_pass(named.files)]):
-        listed = chosen
+        listed = chosen  # the name is that of a sequence, not of a layer
         del names["color"]
 
+    # Stated files join each shot as a pass that is named after its option.
+    names |= {role: f"--{role}" for role in stated}
+    extra = {names[role]: files for role, files in stated.items()}
+    renders, passes = _sort_out(listed, nearby)
+    return [Shot(files, companions | extra, names) for files, companions in renders], passes
+
+
+def _within(source: Path, nearby: list[_Named]) -> list[_Named]:
+    """The sequences in a folder. If none of them is a beauty, those in its subfolders too."""
+    direct = [named for named in nearby if named.files.first.parent == source]
+    if any(not named.guide for named in direct):
+        return direct
+    return [named for named in nearby if named.files.first.parent.is_relative_to(source)]
+
+
+def _sort_out(listed: list[_Named], nearby: list[_Named]) -> tuple[list[tuple[Files, dict[str, Files]]], list[Files]]:
+    """The sequences to denoise, each with its guides, and the other passes."""
     beauties = [named for named in listed if not named.guide] or [named for named in listed if named.color]
-    companions = [_companions(named, nearby) if named in beauties else {} for named in listed]
-    shots, passes = [], []
-    for named, own in zip(listed, companions, strict=True):
-        if any(named.files in others.values() for others in companions):
+    guided = [(named, _companions(named, nearby) if named in beauties else {}) for named in listed]
+    renders, passes = [], []
+    for named, companions in guided:
+        if any(named.files in others.values() for _, others in guided):
             continue
-        if any(_is_pass_of(named, *pair) for pair in zip(listed, companions, strict=True) if pair[0] in beauties):
+        if any(_is_pass_of(named, beauty, others) for beauty, others in guided if beauty in beauties):
             passes.append(named.files)
         else:
-            shots.append(Shot(named.files, own | {names[role]: files for role, files in stated.items()}, names))
-    return shots, passes
+            renders.append((named.files, companions))
+    return renders, passes
 
 
 def _require_one(source: str | Path, found: list[Files]) -> None:

@@ -8,6 +8,7 @@ from tdenoise.io.appearance import Appearance, Pair
 _SMALLEST = 32
 """Flow needs this many pixels a side."""
 _POINTS = 8000
+_FEWEST_POINTS = 200
 _LOCAL_GAIN = 0.5
 """Flow is used where it leaves at most this share of the squared error."""
 
@@ -55,6 +56,8 @@ def camera_motion(pair: Pair, flow: np.ndarray, where: np.ndarray) -> np.ndarray
     plain walls, in noise and beside edges.
     """
     points = pair.now.telling_points(where, _POINTS)
+    if len(points) < _FEWEST_POINTS:
+        return np.zeros_like(flow)
     terms = _terms(pair.now, points)
     coefficients = _fit_to_flow(terms, flow.reshape(-1, 2)[points])
     for _ in range(4):

@@ -34,6 +34,7 @@ class MotionTracker:
         self._convention: Convention | None = None
         """That of the vectors, once the frames have borne it out."""
         self._distrusted = False
+        """Whether the vectors have failed in every convention, and never worked."""
 
     def update(self, picture: Picture, number: int) -> None:
         """Set the motion of the next picture."""
@@ -47,9 +48,7 @@ class MotionTracker:
         elif picture.camera and past.camera:
             _use_positions(picture, pair, picture.camera.motion(picture.images["position"], past.camera))
         else:
-            picture.images["motion"] = now.enlarge(estimate_motion(pair))
-            picture.motion_is_estimated = True
-            picture.notes.append("motion was estimated by optical flow")
+            _use_flow(picture, pair)
 
     def _use_vectors(self, picture: Picture, pair: Pair, frames: int) -> bool:
         images, stated = picture.images, picture.binding.vectors
@@ -85,6 +84,14 @@ def _fill_sky(picture: Picture, pair: Pair) -> None:
     if 2 * np.count_nonzero(blank) > np.count_nonzero(sky) and (motion := sky_motion(pair)).any():
         np.copyto(images["motion"], pair.now.enlarge(motion), where=blank)
         picture.notes.append("the sky has no vectors: its motion was estimated")
+
+
+def _use_flow(picture: Picture, pair: Pair) -> None:
+    motion = estimate_motion(pair)
+    picture.images["motion"] = pair.now.enlarge(motion)
+    if np.count_nonzero(motion) > 0.01 * motion.size:  # in a still shot, vectors of zero were right
+        picture.motion_is_estimated = True
+        picture.notes.append("motion was estimated by optical flow")
 
 
 def _use_positions(picture: Picture, pair: Pair, motion: np.ndarray) -> None:

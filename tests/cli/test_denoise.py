@@ -144,6 +144,11 @@ def test_missing_guides_get_one_line_of_advice(tmp_path, capsys):
     assert "no albedo, normal, depth, motion" in advice
 
 
+def test_a_still_shot_with_vectors_needs_no_advice(tmp_path, capsys):
+    last_image(tmp_path, "out", pan=(0, 0))
+    assert len(capsys.readouterr().out.splitlines()) == 1
+
+
 @pytest.mark.parametrize("damage", [lambda data: data[:-100], lambda data: b"", lambda data: b"\x89PNG" + data])
 def test_a_bad_file_is_named_and_the_others_are_written(tmp_path, capsys, damage):
     path = write_shot(tmp_path / "in") / "shot.0002.exr"
