@@ -1,8 +1,8 @@
 # Scenes that no training recipe can produce, with cleaner references.
 split: validation
-clips: 32
-width: 128
-height: 128
+clips: 16
 frames: 8
 renders: 1
-reference_spp: 512
+spp: {1: 0.15, 4: 0.7, 16: 0.15}
+reference_spp: 256
+reference_frames: [1, 7, 8]

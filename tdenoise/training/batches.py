@@ -69,7 +69,8 @@ def augment(renders: Tensor, truths: Tensor, table: dict[str, Tensor], crop: int
 
     # No render is free of noise, but a finely sampled albedo under smooth light is.
     clean = 0.3 * albedo.clamp(0, 1) * (1.2 + normal[:, 2:].clamp(-1, 1))
-    color, second_half = where("converged", clean, color), where("converged", clean, second_half)
+    noise = per_frame(table["residue"]) * (first_half - second_half) / (first_half.abs() + second_half.abs() + 1e-4)
+    color, second_half = where("converged", clean * (1 + noise), color), where("converged", clean, second_half)
     first_half = where("high_samples", second_half, first_half)
     light = per_frame(table["tint"] * table["fade"][:, None])
     color, first_half, second_half = (light * _mix(table["palette"], x) for x in (color, first_half, second_half))

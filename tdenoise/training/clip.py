@@ -17,7 +17,7 @@ FORMAT = "tdenoise-clip-1"
 class Clip:
     """T frames, each rendered K times with independent noise. Images are half floats, in `Frame`'s conventions.
 
-    Radiance is scaled so that the clip looks well exposed. A guide that the source lacks is all zero.
+    Radiance is scaled so that the clip looks well exposed. A missing albedo is all 1, any other guide all 0.
     """
 
     color: Tensor

@@ -24,10 +24,10 @@ class Chances:
     color_only: float = 0.025
     rough_motion: float = 0.08
     """Its motion is smoothed, as optical flow is."""
-    high_samples: float = 0.09
+    high_samples: float = 0.07
     """Half of the reference is the input, and the other half the target."""
-    converged: float = 0.025
-    """The input is free of noise and is its own target."""
+    converged: float = 0.04
+    """The input has little or no noise."""
 
 
 class Treatment(NamedTuple):
@@ -52,6 +52,8 @@ class Treatment(NamedTuple):
     rough_motion: bool
     high_samples: bool
     converged: bool
+    residue: float
+    """How much of the reference's noise a converged input keeps."""
     first: bool
     keep_history: bool
     scored: bool
@@ -108,6 +110,7 @@ def _episode(
         "rough_motion": chance(chances.rough_motion),
         "high_samples": fine,
         "converged": converged,
+        "residue": rng.random() ** 2 * chance(0.7),
     }
     cut, first_render, visits = chance(chances.cut), rng.integers(len(renders)), [0] * len(clip.truth)
     for i, (t, backwards) in enumerate(_walk(clip, length, rng)):

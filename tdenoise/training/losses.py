@@ -16,7 +16,11 @@ def display_error(image: Tensor, targets: Tensor, display: Tensor) -> Tensor:
     The curve is concave, so a noisy target comes out too dark. The jackknife over the two halves removes that bias.
     """
     a, b = (targets * display).chunk(2, 1)
-    return _tone(image * display) - (2 * _tone((a + b) / 2) - (_tone(a) + _tone(b)) / 2)
+    shown = image * display
+    level = shown.detach().clamp_min(0)
+    slope = (level / (1 + level) + DARK) ** (1 / 2.2 - 1) / (2.2 * (1 + level) ** 2)
+    jackknife = _tone(shown) - (2 * _tone((a + b) / 2) - (_tone(a) + _tone(b)) / 2)
+    return torch.where((a == b).all((1, 2, 3), keepdim=True), slope * (shown - a), jackknife)
 
 
 def terms(image: Tensor, targets: Tensor, display: Tensor, error: Tensor, change: Tensor) -> Tensor:

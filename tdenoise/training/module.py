@@ -47,7 +47,7 @@ class Training(lightning.LightningModule):
         weight_decay: float = 0.08,
         warmup_steps: int = 200,
         decay_share: float = 0.7,
-        flicker_weight: float = 0.5,
+        flicker_weight: float = 0.7,
         energy_weight: float = 2.0,
         first_weight: float = 2.0,
         compile: bool = False,

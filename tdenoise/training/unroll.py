@@ -23,7 +23,8 @@ class Unroll(nn.Module):
         if compile:
             self.display_error, self.terms = (torch.compile(f, dynamic=False) for f in (self.display_error, self.terms))
             if isinstance(network := getattr(denoiser, "network", None), nn.Module):
-                network.compile(dynamic=False)
+                # The network chooses its own layouts. Inductor's choice would make the images channels-last too.
+                network.compile(dynamic=False, options={"layout_optimization": False})
 
     def start(self, batch: Batch) -> Carry:
         color = batch.color[0]
