@@ -55,8 +55,9 @@ def neighbours(image: Tensor, radius: int, step: int = 1) -> Iterator[tuple[int,
 def box_mean(image: Tensor, radius: int) -> Tensor:
     """The mean over the square around each pixel, as far as it lies inside the image."""
     size = 2 * radius + 1
-    rows = F.avg_pool2d(image, (1, size), 1, (0, radius), count_include_pad=False)
-    return F.avg_pool2d(rows, (size, 1), 1, (radius, 0), count_include_pad=False)
+    # Plain planes are never channels-last, for which CUDA gets the gradient of a padded pool wrong.
+    rows = F.avg_pool2d(image.flatten(0, -3), (1, size), 1, (0, radius), count_include_pad=False)
+    return F.avg_pool2d(rows, (size, 1), 1, (radius, 0), count_include_pad=False).view(image.shape)
 
 
 def slope(image: Tensor) -> tuple[Tensor, Tensor]:
