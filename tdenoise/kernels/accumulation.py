@@ -140,7 +140,7 @@ def _read(images: tl.tuple, at: Pixels) -> tl.tuple:
     return load(images[0], at, 3), load(images[1], at, 3), [load(image, at, 1)[0] for image in images[2:]]
 
 
-@kernel()
+@kernel(columns=128)
 def _integrate(
     images: tl.tuple,
     alpha: tl.tensor,

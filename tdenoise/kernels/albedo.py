@@ -6,7 +6,7 @@ from torch import Tensor
 
 from tdenoise.kernels import tiles
 from tdenoise.kernels.accumulation import blend_factor
-from tdenoise.kernels.tiles import TINY, Pixels, inside, kernel, load, locate, shift, store
+from tdenoise.kernels.tiles import TINY, Pixels, inside, kernel, load, load_finite, locate, shift, store
 
 
 def demodulate(color: Tensor, albedo: Tensor, floor: Tensor | float) -> Tensor:
@@ -43,11 +43,11 @@ def _texture(albedo: tl.tensor, floor: tl.tensor) -> tl.tensor:
 
 @triton.jit
 def _firefly_scale(color: tl.tensor, at: Pixels, k: tl.tensor) -> tl.tensor:
-    level, brightest = tl.abs(tiles.luminance(load(color, at, 3))), 0.0
+    level, brightest = tl.abs(tiles.luminance(load_finite(color, at, 3))), 0.0
     for i in tl.static_range(9):
         if i != 4:
             there = shift(at, i // 3 - 1, i % 3 - 1)
-            its_level = tl.abs(tiles.luminance(load(color, there, 3)))
+            its_level = tl.abs(tiles.luminance(load_finite(color, there, 3)))
             brightest = tl.maximum(brightest, tl.where(inside(there), its_level, 0.0))
     return tl.where(at.height * at.width > 1, tl.minimum((k * brightest + TINY) / (level + TINY), 1.0), 1.0)
 
@@ -72,7 +72,7 @@ def _modulate(
     store(output, at, result)
 
 
-@kernel()
+@kernel(columns=128)
 def _split(
     color: tl.tensor,
     albedo: tl.tensor,
@@ -89,7 +89,7 @@ def _split(
     COLUMNS: tl.constexpr,
 ) -> None:
     at = locate(height, width, ROWS, COLUMNS)
-    radiance, now, before = load(color, at, 3), load(albedo, at, 3), load(past_albedo, at, 3)
+    radiance, now, before = load_finite(color, at, 3), load_finite(albedo, at, 3), load(past_albedo, at, 3)
     weight = blend_factor(load(length, at, 1)[0], tl.load(alpha))
     scale = _firefly_scale(color, at, tl.load(firefly_k))
     light: tl.tuple = ()

@@ -4,7 +4,7 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-from tdenoise.kernels.tiles import TINY, Pixels, empty, fit, kernel, load, locate, shift, store
+from tdenoise.kernels.tiles import TINY, Pixels, empty, fit, kernel, load, load_finite, locate, shift, store
 
 
 def surface(normal: Tensor, depth: Tensor) -> Tensor:
@@ -34,11 +34,6 @@ def _gentler(before: tl.tensor, after: tl.tensor, position: tl.tensor, size: tl.
     return tl.where((position == size - 1) | ((position > 0) & (tl.abs(before) <= tl.abs(after))), before, after)
 
 
-@triton.jit
-def _finite(value: tl.tensor) -> tl.tensor:
-    return tl.where(tl.abs(value) < float("inf"), value, 0.0)
-
-
 @kernel()
 def _surface(
     normal: tl.tensor,
@@ -50,7 +45,7 @@ def _surface(
     COLUMNS: tl.constexpr,
 ) -> None:
     at = locate(height, width, ROWS, COLUMNS)
-    x, y, z = [_finite(value) for value in load(normal, at, 3)]
+    x, y, z = load_finite(normal, at, 3)
     disparity = [tl.where(value > TINY, 1 / tl.maximum(value, TINY), 0.0) for value in cross(depth, at, 0, 1)]
     along_x, along_y = slope(disparity, at)
     store(packed, at, (x, y, z, disparity[0], along_x, along_y))

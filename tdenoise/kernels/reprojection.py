@@ -99,7 +99,7 @@ def _ramp_by_log(error: tl.tensor) -> tl.tensor:
     return tl.where((error >= 0.5) & (error <= 1), 2 * error, 0.0)
 
 
-@kernel()
+@kernel(rows=2, columns=128)
 def _valid_taps(
     depth_threshold: tl.tensor,
     normal_threshold: tl.tensor,

@@ -34,7 +34,10 @@ class Kernel:
 
 
 def kernel(rows: int = 4, columns: int = 64, warps: int = 4) -> Callable[[Callable[..., None]], Kernel]:
-    """Make a `Kernel` that is compiled once for all sizes and addresses."""
+    """Make a `Kernel` that is compiled once for all sizes and addresses.
+
+    With 32 columns for each warp, a thread gets a whole column of the tile, and loads what its pixels share only once.
+    """
 
     def decorate(function: Callable[..., None]) -> Kernel:
         names = [name for name in inspect.signature(function).parameters if not name.isupper()]
@@ -128,6 +131,12 @@ def tally(totals: tl.tensor, at: Pixels, values: tl.tuple) -> None:
     """Add the sum of each value over the tile to its place in `totals`."""
     for i in tl.static_range(len(values)):
         tl.atomic_add(totals + i, tl.sum(tl.where(inside(at), values[i], 0.0)), sem="relaxed")
+
+
+@triton.jit
+def load_finite(image: tl.tensor, at: Pixels, CHANNELS: tl.constexpr) -> tl.tuple:
+    """`load`, with NaNs and infinities set to 0."""
+    return [tl.where(tl.abs(value) < float("inf"), value, 0.0) for value in load(image, at, CHANNELS)]
 
 
 @triton.jit

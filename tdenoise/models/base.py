@@ -1,7 +1,8 @@
 """What every model shares: its interface, and making a frame and its history ready for the ops."""
 
 from abc import ABC, abstractmethod
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import torch
@@ -24,14 +25,26 @@ class Step(NamedTuple):
     weights: Weights
 
 
-class Inputs(NamedTuple):
-    """A frame with no gaps: absent guides are neutral, and every value is finite."""
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """A frame with no gaps: absent guides are neutral, and every value is finite.
+
+    Only the raw images may not be. They save an op that cleans them itself a pass over memory.
+    """
 
     frame: Frame
-    color: Tensor
-    albedo: Tensor
+    raw_color: Tensor
+    raw_albedo: Tensor
     surface: Tensor
     motion: Tensor
+
+    @cached_property
+    def color(self) -> Tensor:
+        return ops.finite(self.raw_color)
+
+    @cached_property
+    def albedo(self) -> Tensor:
+        return ops.finite(self.raw_albedo)
 
     @property
     def brightness(self) -> Tensor:
@@ -72,7 +85,7 @@ class Denoiser(nn.Module, ABC):
         """As `forward`, with the weights that were chosen: to look at, or to filter other signals with."""
         past = history and history.aligned_to(frame)
         inputs = _complete(frame, past, next(self.parameters()).dtype)
-        return self.denoise(inputs, past or History.of(frame, self.blank(inputs.color)))
+        return self.denoise(inputs, past or History.of(frame, self.blank(inputs.raw_color)))
 
     @abstractmethod
     def blank(self, color: Tensor) -> dict[str, Tensor]:
@@ -89,7 +102,7 @@ def zeros(like: Tensor, **channels: int) -> dict[str, Tensor]:
 
 
 def _complete(frame: Frame, past: History | None, dtype: torch.dtype) -> Inputs:
-    color = ops.finite(frame.color.to(dtype))
+    color = frame.color.to(dtype)
 
     def given(image: Tensor | None, channels: int, otherwise: float = 0) -> Tensor:
         return (
@@ -99,7 +112,7 @@ def _complete(frame: Frame, past: History | None, dtype: torch.dtype) -> Inputs:
     if frame.motion is None and past is not None:
         frame = _with_camera_motion(frame, past)
     surface = ops.surface(given(frame.normal, 3), given(frame.depth, 1))
-    return Inputs(frame, color, ops.finite(given(frame.albedo, 3, 1)), surface, ops.finite(given(frame.motion, 2)))
+    return Inputs(frame, color, given(frame.albedo, 3, 1), surface, ops.finite(given(frame.motion, 2)))
 
 
 def _with_camera_motion(frame: Frame, past: History) -> Frame:

@@ -91,7 +91,7 @@ class SVGF(Denoiser):
         old = ops.Average(light, mean, square, length)
 
         noisy, albedo = ops.split_albedo(
-            inputs.color, inputs.albedo, albedo, length, c["albedo_alpha"], c["albedo_floor"], c["firefly_k"]
+            inputs.raw_color, inputs.raw_albedo, albedo, length, c["albedo_alpha"], c["albedo_floor"], c["firefly_k"]
         )
         stability = ops.shading_stability(noisy, mean, length, c["change_threshold"], c["change_tolerance"])
         if self.filter_first:

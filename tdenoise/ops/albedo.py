@@ -5,6 +5,7 @@ from torch import Tensor
 from tdenoise.kernels import fused
 from tdenoise.ops.accumulation import accumulate, blend_factor
 from tdenoise.ops.clamping import firefly_scale
+from tdenoise.ops.pixels import finite
 
 
 @fused("albedo", backward=False)
@@ -26,6 +27,8 @@ def split_albedo(
     """The light in `color`, without its fireflies, and the albedo that was taken out of it.
 
     A renderer's albedo is noisy too, so it is averaged with its reprojected past, at a weight of at least `alpha`.
+    NaNs and infinities in `color` and `albedo` count as 0.
     """
+    color, albedo = finite(color), finite(albedo)
     albedo = accumulate(past_albedo, albedo.clamp(0, 1), blend_factor(length, alpha))
     return demodulate(color * firefly_scale(color, firefly_k), albedo, floor), albedo

@@ -111,6 +111,7 @@ def test_modulation(draw, name):
 
 def test_split_albedo(draw):
     images = draw.image(3, -0.5, 2) ** 3, draw.image(3, -0.5, 2), draw.image(3), draw.image(1, 0, 6)
+    images[0][0, 1, 0, 0], images[0][-1, 0, -1, -1], images[1][0, 2, 0, -1] = torch.nan, torch.inf, torch.nan
     compare("albedo", "split_albedo", *images, *draw.constants(0.3, 0.1, 1.1))
 
 
