@@ -1,7 +1,7 @@
 model:
   architecture: kpcn
   options: {widths: [32, 64, 96, 96], state: 16, steps: [1, 3, 9, 1]}
-  learning_rate: 0.002
+  learning_rate: 0.0028
   compile: true
 data:
   train: [datasets/clips/train]

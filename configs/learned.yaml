@@ -7,10 +7,11 @@ model:
 data:
   train: [datasets/clips/train]
   validation: [datasets/clips/validation]
+  lanes: 12
   episodes: [2]
-  pool: 600
-  steps_per_epoch: 300
+  pool: 300
+  steps_per_epoch: 250
 trainer:
   default_root_dir: runs/learned
-  max_steps: 300
+  max_steps: 250
   log_every_n_steps: 10

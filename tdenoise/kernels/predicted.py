@@ -35,7 +35,8 @@ def _pass(
         highest = tl.maximum(highest, scores[i])
     weights = [tl.exp(score - highest) for score in scores]
 
-    total, color = 0.0, (0.0, 0.0, 0.0)
+    total = 0.0
+    color: tl.tuple = (0.0, 0.0, 0.0)
     for i in tl.static_range(9):
         total += weights[i]
         color = add_scaled(color, load(signal, shift(at, (i // 3 - 1) * step, (i % 3 - 1) * step), 3), weights[i])

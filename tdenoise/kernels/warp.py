@@ -83,8 +83,8 @@ class _Warp(torch.autograd.Function):
         return image_grad, None, None
 
 
-def warp(image: Tensor, motion: Tensor, mode: str = "bilinear") -> Tensor:
-    if mode != "bilinear" or needs_grad(motion) or not fit([image, motion], [image.shape[1], 2]):
+def warp(image: Tensor, motion: Tensor) -> Tensor:
+    if needs_grad(motion) or not fit([image, motion], [image.shape[1], 2]):
         return NotImplemented
     return _Warp.apply(image, motion, None)
 

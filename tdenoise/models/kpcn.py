@@ -10,8 +10,7 @@ from torch import Tensor
 from tdenoise import ops
 from tdenoise.frame import Frame, History
 from tdenoise.models.base import Denoiser, Inputs, Step, zeros
-from tdenoise.models.predictor import Evidence, Predictor
-from tdenoise.ops.warping import cubic_warp, safe_sharpness
+from tdenoise.models.predictor import Evidence, Predictor, Warped
 
 ALBEDO_FLOOR = 0.1
 LONGEST_HISTORY = 24
@@ -40,22 +39,22 @@ class KPCN(Denoiser):
         depth_threshold, normal_threshold, cut_threshold = self.thresholds
         taps = inputs.valid_taps(past, depth_threshold, normal_threshold)
         length = ops.warp(past["length"], motion) * ops.continuity(taps, motion, cut_threshold)
-        sharpness = safe_sharpness(past["image"].detach(), motion.detach())
-        old = [cubic_warp(past[name], motion, sharpness) for name in ("mean", "image", "albedo", "normal")]
-        old_mean, old_image, old_albedo, old_normal = old
+        sharpness = ops.safe_sharpness(past["image"].detach(), motion.detach())
+        old = Warped(*(ops.cubic_warp(past[name], motion, sharpness) for name in Warped._fields))
         old_state = ops.warp(past["state"], motion[..., ::2, ::2] / 2)
 
-        now = color, albedo, inputs.surface, motion, inputs.brightness, taps.sum(1, keepdim=True)
-        alpha, logits, shares, state = self.network(Evidence(*now, length, *old, old_state, past["color"]))
+        now = color, albedo, inputs.surface, motion, inputs.brightness
+        evidence = Evidence(*now, taps.sum(1, keepdim=True), length, old, old_state, past["color"])
+        alpha, logits, shares, state = self.network(evidence)
 
-        albedo = ops.accumulate(old_albedo, albedo, alpha)
+        albedo = ops.accumulate(old.albedo, albedo, alpha)
         weights = KPCNWeights(inputs.frame, motion, sharpness, alpha, albedo, self.steps, logits, shares)
-        image, mean = weights.filter(color, old_mean, old_image)
+        image, mean = weights.filter(color, old.mean, old.image)
         weights = replace(weights, undershoot=_undershoot(image, color))
         image = weights.clip(image)
 
         buffers = {"mean": mean, "image": image, "albedo": albedo, "color": color, "state": state}
-        buffers["normal"] = ops.accumulate(old_normal, inputs.surface[:, :3], alpha)
+        buffers["normal"] = ops.accumulate(old.normal, inputs.surface[:, :3], alpha)
         buffers["length"] = (1 / alpha).clamp_max(LONGEST_HISTORY)
         return Step(
             image.clone(), History.of(inputs.frame, buffers | inputs.geometry, mean=1, image=1, color=1), weights
@@ -81,7 +80,7 @@ class KPCNWeights:
 
     def apply(self, signal: Tensor, history: History | None) -> tuple[Tensor, History]:
         past = (history and history.aligned_to(self.frame)) or History(zeros(signal, mean=3, image=3))
-        old_mean, old_image = (cubic_warp(past[name], self.motion, self.sharpness) for name in ("mean", "image"))
+        old_mean, old_image = (ops.cubic_warp(past[name], self.motion, self.sharpness) for name in ("mean", "image"))
         image, mean = self.filter(signal, old_mean, old_image)
         image = self.clip(image)
         return image.clone(), History.of(self.frame, {"mean": mean, "image": image}, mean=1, image=1)

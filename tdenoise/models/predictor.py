@@ -13,6 +13,15 @@ FEATURES = 28
 COARSE_FEATURES = 8
 
 
+class Warped(NamedTuple):
+    """The last result, and the moving averages of colour, albedo and normal."""
+
+    image: Tensor
+    mean: Tensor
+    albedo: Tensor
+    normal: Tensor
+
+
 class Evidence(NamedTuple):
     """This frame, and its history as warped onto it."""
 
@@ -24,10 +33,7 @@ class Evidence(NamedTuple):
     confidence: Tensor
     """How well the history's geometry matches, from 0 to 1."""
     length: Tensor
-    old_mean: Tensor
-    old_image: Tensor
-    old_albedo: Tensor
-    old_normal: Tensor
+    old: Warped
     old_state: Tensor
     unwarped_color: Tensor
     """The last frame's noisy colour, in place. Noise that repeats it comes from a fixed seed."""
@@ -74,13 +80,13 @@ class Predictor(nn.Module):
 
 def _radiance(e: Evidence, seen: Tensor) -> Tensor:
     """The noisy colour, the previous image and the moving average, in units of the brightness."""
-    old = [torch.lerp(e.color, image, seen) for image in (e.old_image, e.old_mean)]
+    old = [torch.lerp(e.color, image, seen) for image in (e.old.image, e.old.mean)]
     return torch.cat([e.color, *old], 1) / e.brightness
 
 
 def _features(e: Evidence, radiance: Tensor, seen: Tensor) -> Tensor:
     color, old_image, old_mean = _compress(radiance).split(3, 1)
-    albedo, old_albedo = ((a.clamp(0, 1) + 0.05).log() / 1.5 + 0.8 for a in (e.albedo, e.old_albedo))
+    albedo, old_albedo = ((a.clamp(0, 1) + 0.05).log() / 1.5 + 0.8 for a in (e.albedo, e.old.albedo))
     normal, disparity = e.surface[:, :3].clamp(-1, 1), e.surface[:, 3:4]
     beside = F.pad(disparity, (0, 1, 0, 1), "replicate")
     beside = torch.cat([beside[..., :-1, 1:], beside[..., 1:, :-1]], 1)
@@ -90,7 +96,7 @@ def _features(e: Evidence, radiance: Tensor, seen: Tensor) -> Tensor:
         1.5 * (old_image - color),
         3 * (old_mean - old_image),
         3 * (old_albedo - albedo),
-        2 * (e.old_normal - normal).clamp(-2, 2),
+        2 * (e.old.normal - normal).clamp(-2, 2),
         2 * e.confidence - 1,
         (1 + e.length).log() / 2,
         3 * (fraction * (1 - fraction)).sum(1, keepdim=True),

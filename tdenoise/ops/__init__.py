@@ -8,7 +8,8 @@ from tdenoise.ops.filtering import EdgeStops, atrous, edge_kernel, edge_stopping
 from tdenoise.ops.geometry import surface
 from tdenoise.ops.motion import motion_from_position, move_rigidly, position_from_depth, position_from_z_buffer
 from tdenoise.ops.pixels import box_mean, brightness, finite, luminance
-from tdenoise.ops.reprojection import continuity, reproject, reproject_all, valid_taps, warp
+from tdenoise.ops.reprojection import continuity, reproject, reproject_all, valid_taps
+from tdenoise.ops.warping import cubic_warp, safe_sharpness, warp
 
 __all__ = [
     "Average",
@@ -20,6 +21,7 @@ __all__ = [
     "brightness",
     "clamp_pull",
     "continuity",
+    "cubic_warp",
     "demodulate",
     "edge_kernel",
     "edge_stopping_pass",
@@ -37,6 +39,7 @@ __all__ = [
     "remodulate",
     "reproject",
     "reproject_all",
+    "safe_sharpness",
     "shading_stability",
     "softmax_kernel",
     "split_albedo",

@@ -1,21 +1,14 @@
 """Fetching last frame's pixels along the motion vectors, and judging whether they show the same surface."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from tdenoise.kernels import fused
 from tdenoise.ops.geometry import SURFACE_CHANNELS
 from tdenoise.ops.pixels import TINY, pixel_centers, ramp, slope
-
-
-@fused("warp", backward=True)
-def warp(image: Tensor, motion: Tensor, mode: Literal["bilinear", "bicubic"] = "bilinear") -> Tensor:
-    """`image` at each pixel plus its motion, unjudged. Off screen, bilinear gives 0 and bicubic the border."""
-    return _sample(image, pixel_centers(motion) + motion, mode, "zeros" if mode == "bilinear" else "border")
+from tdenoise.ops.warping import sample
 
 
 @fused("reprojection", backward=True)
@@ -45,12 +38,12 @@ def valid_taps(
 
     weights = []
     for position, offset, weight in _bilinear_taps(motion):
-        past_normal, past_disparity, on_screen = _sample(past, position).split((3, 1, 1), 1)
+        past_normal, past_disparity, on_screen = sample(past, position).split((3, 1, 1), 1)
         predicted = disparity + (gradient * offset).sum(1, keepdim=True)
         valid = on_screen * ramp((past_disparity - predicted).abs() / tolerance)
         valid = valid * ramp((past_normal - normal).square().sum(1, keepdim=True) / normal_threshold**2)
         if object_ids is not None:
-            valid = valid * (_sample(object_ids[1], position) == object_ids[0])
+            valid = valid * (sample(object_ids[1], position) == object_ids[0])
         weights.append(weight * valid)
     return torch.cat(weights, 1)
 
@@ -64,8 +57,8 @@ def reproject(image: Tensor, motion: Tensor, taps: Tensor) -> Tensor:
 def reproject_all(images: Sequence[Tensor], motion: Tensor, taps: Tensor) -> tuple[Tensor, ...]:
     """`reproject` for several images at once."""
     stack, shares = torch.cat(list(images), 1), taps / taps.sum(1, keepdim=True).clamp_min(1e-4)
-    samples = (_sample(stack, position) for position, _, _ in _bilinear_taps(motion))
-    mean = sum((share * sample for share, sample in zip(shares.split(1, 1), samples, strict=True)), torch.zeros(()))
+    samples = (sample(stack, position) for position, _, _ in _bilinear_taps(motion))
+    mean = sum((share * seen for share, seen in zip(shares.split(1, 1), samples, strict=True)), torch.zeros(()))
     return mean.split([image.shape[1] for image in images], 1)
 
 
@@ -92,9 +85,3 @@ def _bilinear_taps(motion: Tensor) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
         for column, weight_x in enumerate((1 - fraction_x, fraction_x)):
             offset = torch.cat([column - fraction_x, row - fraction_y], 1)
             yield torch.cat([x + column, y + row], 1), offset, weight_x * weight_y
-
-
-def _sample(image: Tensor, position: Tensor, mode: str = "nearest", padding: str = "zeros") -> Tensor:
-    height, width = image.shape[-2:]
-    grid = torch.stack([position[:, 0] * (2 / width) - 1, position[:, 1] * (2 / height) - 1], -1)
-    return F.grid_sample(image, grid, mode, padding, align_corners=False)

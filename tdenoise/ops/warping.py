@@ -1,18 +1,32 @@
 """Fetching last frame's pixels along the motion vectors without judging them: that is left to a network."""
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from tdenoise.kernels import fused
 from tdenoise.ops.pixels import TINY, pixel_centers
-from tdenoise.ops.reprojection import _sample as sample
+
+
+def sample(image: Tensor, position: Tensor, mode: str = "nearest", padding: str = "zeros") -> Tensor:
+    """`grid_sample` at positions in pixels, `[B, 2, H, W]`."""
+    height, width = image.shape[-2:]
+    grid = torch.stack([position[:, 0] * (2 / width) - 1, position[:, 1] * (2 / height) - 1], -1)
+    return F.grid_sample(image, grid, mode, padding, align_corners=False)
+
+
+@fused("warp", backward=True)
+def warp(image: Tensor, motion: Tensor) -> Tensor:
+    """`image` at each pixel plus its motion, bilinearly. Off screen, 0."""
+    return sample(image, pixel_centers(motion) + motion, "bilinear")
 
 
 @fused("warp", backward=True)
 def cubic_warp(image: Tensor, motion: Tensor, sharpness: Tensor) -> Tensor:
     """`image` at each pixel plus its motion: bilinear at `sharpness` 0, bicubic at 1. Off screen, the border."""
     position = pixel_centers(motion) + motion
-    return torch.lerp(*(sample(image, position, mode, "border") for mode in ("bilinear", "bicubic")), sharpness)
+    soft, sharp = (sample(image, position, mode, "border") for mode in ("bilinear", "bicubic"))
+    return torch.lerp(soft, sharp, sharpness)
 
 
 def safe_sharpness(image: Tensor, motion: Tensor) -> Tensor:

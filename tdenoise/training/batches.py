@@ -50,8 +50,13 @@ def gather(draws: Sequence[Draw], device: torch.device) -> tuple[Tensor, Tensor,
         name: np.array(column, np.float32)
         for name, column in zip(Treatment._fields, zip(*treatments, strict=True), strict=True)
     }
-    table = {name: torch.from_numpy(column).to(device, non_blocking=True) for name, column in columns.items()}
-    return torch.stack(renders), torch.stack(truths), table
+    return torch.stack(renders), torch.stack(truths), {name: _send(column, device) for name, column in columns.items()}
+
+
+def _send(array: np.ndarray, device: torch.device) -> Tensor:
+    """Copy without waiting for the device."""
+    tensor = torch.from_numpy(array)
+    return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)
 
 
 def augment(renders: Tensor, truths: Tensor, table: dict[str, Tensor], crop: int) -> Batch:

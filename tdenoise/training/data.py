@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import lightning
 import numpy as np
@@ -39,7 +40,7 @@ class ClipData(lightning.LightningDataModule):
         self,
         train: list[Path],
         validation: list[Path] | None = None,
-        lanes: int = 32,
+        lanes: int = 24,
         window: int = 6,
         episodes: Sequence[int] = (1, 1, 1, 2, 2, 2, 2, 3, 3, 6),
         crop: int = 120,
@@ -67,8 +68,8 @@ class ClipData(lightning.LightningDataModule):
         return _Epochs(self)
 
     def val_dataloader(self) -> DataLoader[Callable[[], Clip]]:
-        readers = list(self._find(self.validation).values())
-        return DataLoader(readers, batch_size=None, collate_fn=lambda read: vars(read()))  # type: ignore[arg-type]
+        readers: Any = list(self._find(self.validation).values())
+        return DataLoader(readers, batch_size=None, collate_fn=_read_fields)
 
     def batches(self, epoch: int, rank: int, device: torch.device) -> Iterator[Batch]:
         """The batches of one epoch on one device."""
@@ -85,6 +86,11 @@ class ClipData(lightning.LightningDataModule):
     def _find(self, folders: list[Path]) -> dict[str, Callable[[], Clip]]:
         found = (find_clips(folder, self.clip_frames, self.clip_size) for folder in folders)
         return {name: read for clips in found for name, read in clips.items()}
+
+
+def _read_fields(read: Any) -> dict[str, Any]:
+    """A clip as a dictionary, which Lightning can move to the device."""
+    return vars(read())
 
 
 class _Epochs:

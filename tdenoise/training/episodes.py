@@ -75,7 +75,7 @@ def lane(
 ) -> Iterator[Draw]:
     """Endless episodes. Each lasts a number of windows drawn from `lengths`, or as many as its clip allows."""
     while True:
-        clip = clips[rng.integers(len(clips))]
+        clip = clips[int(rng.integers(len(clips)))]
         windows = rng.choice(lengths)
         if not clip.reversible:
             windows = min(windows, len(clip.truth) // window)
@@ -101,7 +101,7 @@ def _episode(
     turn, drift = _random_turn(rng), _small_turn(rng, 0.02 * chance(0.3))
     grey = rng.random() * chance(0.25)
     shared: dict[str, Any] = {
-        "window": _random_window(*clip.truth[0].shape[-2:], crop, rng),
+        "window": _random_window(clip.truth[0], crop, rng),
         "palette": (1 - grey) * np.eye(3)[rng.permutation(3)] + grey / 3,
         "tint": np.exp(rng.normal(0, 0.15, 3)),
         "guides": guides,
@@ -112,7 +112,7 @@ def _episode(
         "converged": converged,
         "residue": rng.random() ** 2 * chance(0.7),
     }
-    cut, first_render, visits = chance(chances.cut), rng.integers(len(renders)), [0] * len(clip.truth)
+    cut, first_render, visits = chance(chances.cut), int(rng.integers(len(renders))), [0] * len(clip.truth)
     for i, (t, backwards) in enumerate(_walk(clip, length, rng)):
         # Coming back to a frame takes another render of it, so that the noise is new.
         render = renders[(first_render + (0 if clip.fixed_seed else visits[t])) % len(renders)][t]
@@ -132,10 +132,10 @@ def _walk(clip: PackedClip, length: int, rng: np.random.Generator) -> Iterator[t
     """Frame numbers, to and fro if the clip allows it, and whether each was reached going backwards."""
     last = len(clip.truth) - 1
     if not clip.reversible:
-        start = rng.integers(last + 2 - length)
+        start = int(rng.integers(last + 2 - length))
         yield from ((start + i, False) for i in range(length))
         return
-    start = rng.integers(2) * last + rng.integers(max(1, last + 2 - length))
+    start = int(rng.integers(2) * last + rng.integers(max(1, last + 2 - length)))
     for i in range(start, start + length):
         phase = i % (2 * last)
         yield min(phase, 2 * last - phase), phase == 0 or phase > last
@@ -147,7 +147,8 @@ def _fades(length: int, rng: np.random.Generator) -> np.ndarray:
     return [rising, rising, rising[::-1], jump][rng.integers(4)]
 
 
-def _random_window(height: int, width: int, crop: int, rng: np.random.Generator) -> np.ndarray:
+def _random_window(image: Tensor, crop: int, rng: np.random.Generator) -> np.ndarray:
+    height, width = image.shape[-2:]
     if crop > min(height, width):
         raise InputError(f"the crop of {crop} is larger than a clip of {width}×{height}")
     signs = rng.choice([-1, 1], 2)

@@ -1,6 +1,5 @@
 """The Lightning module."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -38,12 +37,14 @@ class Training(lightning.LightningModule):
         cuda_graph: Whether a single GPU replays the forward and backward pass as CUDA graphs.
     """
 
+    term_weights: Tensor
+
     def __init__(
         self,
         architecture: str = "kpcn",
         options: dict[str, Any] | None = None,
         start_from: str | None = None,
-        learning_rate: float = 1.5e-3,
+        learning_rate: float = 1.8e-3,
         weight_decay: float = 0.08,
         warmup_steps: int = 200,
         decay_share: float = 0.7,
@@ -61,7 +62,6 @@ class Training(lightning.LightningModule):
         self.unroll = Unroll(denoiser, first_weight, compile)
         self.register_buffer("term_weights", torch.tensor([1, flicker_weight, energy_weight]), persistent=False)
         self._carry: Carry = {}
-        self._run: Callable[[Batch, Carry], tuple[Tensor, Carry]] | None = None
 
     @property
     def denoiser(self) -> models.Denoiser:
@@ -76,10 +76,11 @@ class Training(lightning.LightningModule):
         return Muon([rest, convolutions | {"orthogonal": True}], self.hparams["learning_rate"])
 
     def training_step(self, batch: Batch, index: int) -> Tensor:
+        if not self._carry and self.hparams["cuda_graph"] and batch.color.is_cuda and self.trainer.world_size == 1:
+            self._record_graphs(batch)
         if index == 0 or not self._carry:
             self._carry = self.unroll.start(batch)
-        self._run = self._run or self._prepare(batch)
-        terms, self._carry = self._run(batch, self._carry)
+        terms, self._carry = self.unroll(batch, self._carry)
         loss = (terms * self.term_weights).sum()
         if (self.global_step + 1) % self.trainer.log_every_n_steps == 0:  # type: ignore[attr-defined]
             self.log("loss", loss, prog_bar=True, batch_size=1)
@@ -125,12 +126,11 @@ class Training(lightning.LightningModule):
             grid = make_grid(metrics.tone(torch.cat([color[t], images[t], reference[t]])))
             self.logger.experiment.add_image(f"noisy, denoised, reference/{index}", grid, self.global_step)
 
-    def _prepare(self, batch: Batch) -> Callable[[Batch, Carry], tuple[Tensor, Carry]]:
-        if not (self.hparams["cuda_graph"] and self.device.type == "cuda" and self.trainer.world_size == 1):
-            return self.unroll.__call__
-        inputs = Batch(*(field.clone() for field in batch)), self.unroll.start(batch)
+    def _record_graphs(self, batch: Batch) -> None:
+        """From here on, calling `unroll` replays them."""
+        inputs: Any = Batch(*(field.clone() for field in batch)), self.unroll.start(batch)
         with torch.autocast("cuda", torch.get_autocast_dtype("cuda"), torch.is_autocast_enabled(), cache_enabled=False):
-            return torch.cuda.make_graphed_callables(self.unroll, inputs, allow_unused_input=True).__call__
+            torch.cuda.make_graphed_callables(self.unroll, inputs, allow_unused_input=True)
 
     def _learning_rate(self) -> float:
         progress = [self.global_step / self.trainer.max_steps] if self.trainer.max_steps > 0 else []

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from tdenoise import kernels, ops
-from tdenoise.ops.warping import cubic_warp
+from tdenoise.ops import cubic_warp
 
 
 def compare(op, *args, tolerance=1e-4):

@@ -7,7 +7,7 @@ import torch
 
 from tdenoise import Frame
 from tdenoise.models import KPCN
-from tdenoise.ops.warping import cubic_warp, safe_sharpness
+from tdenoise.ops import cubic_warp, safe_sharpness
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 from dataclasses import fields, replace
+from itertools import pairwise
 
 import pytest
 import torch
@@ -24,7 +25,7 @@ def joined(windows):
 def test_motion_stays_right_under_flips_transposes_and_reversal(clips):
     frames = joined(batches(clips / "train", episodes=[6], lanes=32))
     assert len({tuple(frame.motion[i, :, 0, 0].tolist()) for frame in frames for i in range(32)}) == 8
-    for before, now in zip(frames, frames[1:], strict=False):
+    for before, now in pairwise(frames):
         difference = ops.warp(before.targets, now.motion) - now.targets
         assert difference[..., 2:-2, 2:-2].abs().max() < 1e-4
 
