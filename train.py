@@ -6,5 +6,5 @@ from tdenoise.training.command import launch
 if __name__ == "__main__":
     try:
         launch()
-    except InputError as error:
+    except (InputError, OSError) as error:
         raise SystemExit(f"train.py: {error}") from None

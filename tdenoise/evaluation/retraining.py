@@ -2,7 +2,6 @@
 
 import gc
 import json
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -60,7 +59,7 @@ class Retraining:
 
     def _require_same_settings(self) -> None:
         """Variants that were trained differently cannot be compared."""
-        settings = {"config": self.config.read_text("utf-8"), "overrides": list(self.overrides)}
+        settings = {"config": self.config.read_text("utf-8", "replace"), "overrides": list(self.overrides)}
         record = self.folder / "settings.json"
         self.folder.mkdir(parents=True, exist_ok=True)
         with FileLock(self.folder / ".settings.lock"):
@@ -72,8 +71,7 @@ class Retraining:
     def _fit(self, variant: Variant, seed: int, path: Path) -> None:
         from tdenoise.training.command import launch
 
-        with TemporaryDirectory(prefix=".", dir=self.folder) as scratch, warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "LightningCLI's args parameter")
+        with TemporaryDirectory(prefix=".", dir=self.folder) as scratch:
             arguments = [
                 *(f"config={self.config}", "data.validation=[]", "trainer.limit_val_batches=0", "trainer.devices=1"),
                 *(f"trainer.{name}=false" for name in QUIET),

@@ -4,10 +4,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from tdenoise.errors import InputError
 from tdenoise.models import Denoiser
+from tdenoise.training.settings import blaming, read_settings
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel holds the configs inside the package, a clone beside it.
@@ -49,12 +48,14 @@ class Variant:
 
 def load_variants(path: Path) -> dict[str, dict[str, Variant]]:
     """For each model's name, its variants by their labels, `COMPLETE` first."""
-    try:
-        return {
-            str(name): {COMPLETE: Variant()} | {str(label): Variant(**fields) for label, fields in own.items()}
-            for name, own in yaml.safe_load(path.read_bytes()).items()
-        }
-    except (AttributeError, TypeError) as error:
-        raise InputError(f"{path} must have the form MODEL: {{LABEL: {{options: ..., withhold: ...}}}}") from error
-    except (InputError, yaml.YAMLError) as error:
-        raise InputError(f"{path}: {' '.join(str(error).split())}") from error
+    settings = read_settings(path)
+    with blaming(path, otherwise=path):
+        if not settings:
+            raise InputError("no model is named")
+        try:
+            return {
+                str(name): {COMPLETE: Variant()} | {str(label): Variant(**fields) for label, fields in own.items()}
+                for name, own in settings.items()
+            }
+        except (AttributeError, TypeError) as error:
+            raise InputError(f"it must have the form MODEL: {{LABEL: {{options, withhold}}}}: {error}") from error

@@ -57,8 +57,11 @@ class Training(lightning.LightningModule):
         super().__init__()
         self.save_hyperparameters()
         if architecture not in models.ARCHITECTURES:
-            raise InputError(f"the architecture {architecture} is not one of {', '.join(models.ARCHITECTURES)}")
-        denoiser = models.load(start_from) if start_from else models.ARCHITECTURES[architecture](**options or {})
+            raise InputError(f"'architecture' is {architecture}, not one of {', '.join(models.ARCHITECTURES)}")
+        try:
+            denoiser = models.load(start_from) if start_from else models.ARCHITECTURES[architecture](**options or {})
+        except TypeError as error:
+            raise InputError(f"the options do not fit {architecture}: {error}") from error
         self.unroll = Unroll(denoiser, first_weight, compile)
         self.register_buffer("term_weights", torch.tensor([1, flicker_weight, energy_weight]), persistent=False)
         self._carry: Carry = {}

@@ -78,4 +78,4 @@ def test_a_missing_extra_is_named(monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "flip_evaluator", None)
     assert main(["compare", "shots", "results"]) == 1
     (line,) = capsys.readouterr().err.splitlines()
-    assert "tdenoise[train]" in line
+    assert ".[train]" in line

@@ -25,11 +25,6 @@ def arguments(clips, folder, *more, config="tiny", steps=6):
     ]
 
 
-@pytest.fixture(autouse=True)
-def no_process_arguments(monkeypatch):
-    monkeypatch.setattr(sys, "argv", ["train.py"])
-
-
 def test_training_lowers_the_error_and_writes_a_model(clips, tmp_path):
     untrained = launch(arguments(clips, tmp_path, "--model.learning_rate=0", steps=3)).trainer.callback_metrics
     trainer = launch(arguments(clips, tmp_path, "--data.steps_per_epoch=40", steps=40)).trainer

@@ -5,6 +5,7 @@ import re
 import time
 from pathlib import Path
 
+from tdenoise.cli.extras import require_train_extra
 from tdenoise.errors import InputError
 
 
@@ -17,6 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    require_train_extra()
     from tqdm import tqdm
 
     from tdenoise.training.scenes.batch import missing, render_clips

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-import yaml
-from jsonargparse import ArgumentError, ArgumentParser
+from jsonargparse import ArgumentParser
 from jsonargparse.typing import ClosedUnitInterval, NonNegativeInt, PositiveFloat, PositiveInt
 
 from tdenoise.errors import InputError
+from tdenoise.training.settings import blaming, read_settings
 
 
 @dataclass(frozen=True)
@@ -90,10 +90,6 @@ def load_recipe(path: Path) -> Recipe:
     """Read a YAML recipe. Keys that it leaves out keep their defaults."""
     parser = ArgumentParser(exit_on_error=False)
     parser.add_class_arguments(Recipe)
-    try:
-        settings = yaml.safe_load(path.read_bytes()) or {}
-        if not isinstance(settings, dict):
-            raise InputError("a recipe must be a mapping of keys to values")
+    settings = read_settings(path)
+    with blaming(path, otherwise=path):
         return Recipe(**vars(parser.instantiate(parser.parse_object(settings))))
-    except (ArgumentError, InputError, yaml.YAMLError) as error:
-        raise InputError(f"{path}: {' '.join(str(error).split())}") from error
