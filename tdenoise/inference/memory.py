@@ -1,5 +1,7 @@
 """Dividing the memory between frames in flight and the model's work."""
 
+import ctypes
+import platform
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -53,6 +55,12 @@ def plan(shot: Shot, numbers: list[int], device: torch.device, limit: int | None
     fits = whole <= room and len(sizes) <= 1
     tile_pixels = max(room // _MODEL_PER_PIXEL, 0 if limit else _SMALLEST_UNASKED)
     return Budget(threads, None if fits else tile_pixels, notes)
+
+
+def release_freed() -> None:
+    """Hand freed memory back to the system. Left alone, glibc holds on to gigabytes between tiles of unequal size."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _survey(shot: Shot, numbers: list[int]) -> tuple[set[tuple[int, int]], int, int]:

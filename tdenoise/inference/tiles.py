@@ -11,6 +11,7 @@ from torch import Tensor
 
 from tdenoise import ops
 from tdenoise.frame import Frame, History
+from tdenoise.inference.memory import release_freed
 from tdenoise.io.container import Window
 from tdenoise.models import Denoiser
 
@@ -43,6 +44,7 @@ class TiledStream:
             image[(..., *_window(frame).overlap(core))] = result[(..., *tile.overlap(core))].to(image)
             present.add(history.crop(core.top - tile.top, core.left - tile.left, core.height, core.width))
             del result, history
+            release_freed()
         self._past = present
         return image
 
