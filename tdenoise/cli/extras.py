@@ -4,9 +4,13 @@ from importlib.util import find_spec
 
 from tdenoise.errors import InputError
 
+RENDERING = ("jsonargparse", "mitsuba", "scipy", "yaml")
+SCORING = ("flip_evaluator", "jinja2", "matplotlib", "skimage")
+TRAINING = ("filelock", "jsonargparse", "lightning", "yaml")
 
-def require_train_extra() -> None:
-    """Say in one line if the `train` extra is missing."""
-    for name in ("flip_evaluator", "jinja2", "jsonargparse", "lightning", "matplotlib", "mitsuba", "skimage", "yaml"):
+
+def require_train_extra(*modules: str) -> None:
+    """Say in one line if any of these modules of the `train` extra is missing."""
+    for name in modules:
         if not find_spec(name):
             raise InputError(f"this command needs {name}, from the `train` extra: in a clone, pip install '.[train]'")

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tdenoise.cli.extras import require_train_extra
+from tdenoise.cli.extras import SCORING, TRAINING, require_train_extra
 from tdenoise.errors import InputError
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def run(args: Namespace) -> int:
         raise InputError("--runs, --training and --set need --retrain" if args.shots else "give SHOTS, or --retrain")
     if args.seeds < 1:
         raise InputError(f"--seeds must be at least 1, not {args.seeds}")
-    require_train_extra()
+    require_train_extra(*SCORING, *TRAINING)
     import torch
     from tqdm import tqdm
 

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from tdenoise.cli.extras import require_train_extra
+from tdenoise.cli.extras import SCORING, require_train_extra
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -16,7 +16,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    require_train_extra()
+    require_train_extra(*SCORING)
     from tqdm import tqdm
 
     from tdenoise.evaluation import tables

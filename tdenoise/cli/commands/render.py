@@ -5,7 +5,7 @@ import re
 import time
 from pathlib import Path
 
-from tdenoise.cli.extras import require_train_extra
+from tdenoise.cli.extras import RENDERING, require_train_extra
 from tdenoise.errors import InputError
 
 
@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    require_train_extra()
+    require_train_extra(*RENDERING)
     from tqdm import tqdm
 
     from tdenoise.training.scenes.batch import missing, render_clips
