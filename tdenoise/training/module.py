@@ -16,7 +16,7 @@ from tdenoise.frame import Frame
 from tdenoise.models.constants import Constants
 from tdenoise.training.batches import Batch
 from tdenoise.training.optimizer import Muon
-from tdenoise.training.unroll import Carry, Unroll
+from tdenoise.training.unroll import Carry, Unroll, detached
 
 
 class Training(lightning.LightningModule):
@@ -83,7 +83,8 @@ class Training(lightning.LightningModule):
             self._record_graphs(batch)
         if index == 0 or not self._carry:
             self._carry = self.unroll.start(batch)
-        terms, self._carry = self.unroll(batch, self._carry)
+        # A replayed graph attaches all its outputs again, and each backward pass would then run through every step.
+        terms, self._carry = self.unroll(batch, detached(self._carry))
         loss = (terms * self.term_weights).sum()
         if (self.global_step + 1) % self.trainer.log_every_n_steps == 0:  # type: ignore[attr-defined]
             self.log("loss", loss, prog_bar=True, batch_size=1)

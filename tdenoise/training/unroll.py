@@ -49,4 +49,8 @@ class Unroll(nn.Module):
         weights = torch.stack([weight, follows, weight], 1)
         means = (torch.stack(terms) * weights).sum((0, 2)) / weights.sum((0, 2)).clamp_min(1)
         carry = {name: history[name] for name in buffers} | {"error": last_error, "scored": batch.scored[-1].clone()}
-        return means, {name: value.detach() for name, value in carry.items()}
+        return means, detached(carry)
+
+
+def detached(carry: Carry) -> Carry:
+    return {name: value.detach() for name, value in carry.items()}
