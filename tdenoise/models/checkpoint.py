@@ -13,7 +13,7 @@ from tdenoise.models.kpcn import KPCN
 from tdenoise.models.svgf import SVGF
 
 FORMAT = 1
-DEFAULT = "svgf"
+DEFAULT = "kpcn"
 ARCHITECTURES: dict[str, type[Denoiser]] = {"svgf": SVGF, "atrous": Atrous, "kpcn": KPCN}
 HAND_TUNED = ("svgf", "atrous")
 
