@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Self
 
 import torch
 import torch.nn.functional as F
@@ -54,13 +54,16 @@ class Frame:
     """`[B]`, the typical radiance. It is measured when absent; a tile is given that of its whole frame."""
     origin: tuple[int, int] = (0, 0)
     """Where the top left pixel lies on the screen, as (x, y). History stays aligned when it changes."""
+    continuity: Tensor | None = None
+    """`[B]`, 0 after a cut and otherwise 1. It is judged when absent; a tile is given that of its whole frame."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.color, Tensor) or self.color.dim() != 4 or not self.color.is_floating_point():
             raise InputError(f"color must be a floating-point tensor [B, 3, H, W], not {_describe(self.color)}")
         batch, _, height, width = self.color.shape
         shapes: dict[str, tuple[int, ...]] = {name: (batch, size, height, width) for name, size in CHANNELS.items()}
-        shapes |= {"world_to_camera": (batch, 4, 4), "camera_to_clip": (batch, 4, 4), "brightness": (batch,)}
+        shapes |= {"world_to_camera": (batch, 4, 4), "camera_to_clip": (batch, 4, 4)}
+        shapes |= {"brightness": (batch,), "continuity": (batch,)}
         for name, shape in shapes.items():
             value = getattr(self, name)
             if value is None:
@@ -80,9 +83,7 @@ class Frame:
 
     def map_images(self, function: Callable[[Tensor], Tensor]) -> Self:
         """The frame with `function` applied to each of its images, for instance to crop them."""
-        images: dict[str, Any] = {name: getattr(self, name) for name in CHANNELS}
-        images = {name: function(image) for name, image in images.items() if image is not None}
-        return replace(self, **images)
+        return pytree.tree_map_only(Tensor, lambda tensor: function(tensor) if tensor.dim() == 4 else tensor, self)
 
 
 @dataclass(frozen=True, eq=False)

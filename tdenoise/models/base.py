@@ -62,6 +62,11 @@ class Inputs:
             self.surface, past["surface"], self.motion, depth_threshold, normal_threshold, change, ids
         )
 
+    def continuity(self, taps: Tensor, threshold: Tensor) -> Tensor:
+        """`ops.continuity`, unless the frame states it."""
+        given = self.frame.continuity
+        return ops.continuity(taps, self.motion, threshold) if given is None else given.to(taps).view(-1, 1, 1, 1)
+
     @property
     def geometry(self) -> dict[str, Tensor]:
         """The buffers that the next frame's `valid_taps` needs."""

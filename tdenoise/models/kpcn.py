@@ -38,7 +38,7 @@ class KPCN(Denoiser):
         color, motion, albedo = inputs.color, inputs.motion, inputs.albedo.clamp(0, 1)
         depth_threshold, normal_threshold, cut_threshold = self.thresholds
         taps = inputs.valid_taps(past, depth_threshold, normal_threshold)
-        length = ops.warp(past["length"], motion) * ops.continuity(taps, motion, cut_threshold)
+        length = ops.warp(past["length"], motion) * inputs.continuity(taps, cut_threshold)
         sharpness = ops.safe_sharpness(past["image"].detach(), motion.detach())
         old = Warped(*(ops.cubic_warp(past[name], motion, sharpness) for name in Warped._fields))
         old_state = ops.warp(past["state"], motion[..., ::2, ::2] / 2)

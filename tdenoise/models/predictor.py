@@ -7,10 +7,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from tdenoise.models.features import COARSE_FEATURES, bounded_exp, coarse_features, compress, fold, unfold
 from tdenoise.models.unet import UNet
 
 FEATURES = 28
-COARSE_FEATURES = 8
 
 
 class Warped(NamedTuple):
@@ -61,19 +61,19 @@ class Predictor(nn.Module):
         seen = evidence.length.clamp_max(1)
         old_state = evidence.old_state * seen[..., ::2, ::2]
         radiance = _radiance(evidence, seen)
-        features = torch.cat([_fold(_features(evidence, radiance, seen)), old_state.permute(0, 2, 3, 1)], -1)
-        output = self.unet(features.permute(0, 3, 1, 2), _coarse_features(radiance, self.levels))
+        features = torch.cat([fold(_features(evidence, radiance, seen)), old_state.permute(0, 2, 3, 1)], -1)
+        output = self.unet(features.permute(0, 3, 1, 2), coarse_features(radiance, self.levels))
         output = output.permute(0, 2, 3, 1)
 
         state, output = output[..., : old_state.shape[1]], output[..., old_state.shape[1] :]
         keep, mix, gain, old_gain, *logits = (
-            x.contiguous() for x in _unfold(output, height, width).split(self.outputs, 1)
+            x.contiguous() for x in unfold(output, height, width).split(self.outputs, 1)
         )
         keep, mix, gain, old_gain, state = (x.to(seen.dtype) for x in (keep, mix, gain, old_gain, state))
-        filtered, previous, noisy = _bounded_exp(mix, 12).split(1, 1)
+        filtered, previous, noisy = bounded_exp(mix, 12).split(1, 1)
         previous, noisy = previous * seen, noisy / 50
         total = filtered + previous + noisy
-        shares = filtered / total * _bounded_exp(gain, 3), previous / total * _bounded_exp(old_gain, 2), noisy / total
+        shares = filtered / total * bounded_exp(gain, 3), previous / total * bounded_exp(old_gain, 2), noisy / total
         alpha = 1 / (1 + evidence.length * (keep + 2).sigmoid())
         return Prediction(alpha, tuple(logits), shares, state.tanh().permute(0, 3, 1, 2).contiguous())
 
@@ -85,13 +85,13 @@ def _radiance(e: Evidence, seen: Tensor) -> Tensor:
 
 
 def _features(e: Evidence, radiance: Tensor, seen: Tensor) -> Tensor:
-    color, old_image, old_mean = _compress(radiance).split(3, 1)
+    color, old_image, old_mean = compress(radiance).split(3, 1)
     albedo, old_albedo = ((a.clamp(0, 1) + 0.05).log() / 1.5 + 0.8 for a in (e.albedo, e.old.albedo))
     normal, disparity = e.surface[:, :3].clamp(-1, 1), e.surface[:, 3:4]
     beside = F.pad(disparity, (0, 1, 0, 1), "replicate")
     beside = torch.cat([beside[..., :-1, 1:], beside[..., 1:, :-1]], 1)
     fraction = e.motion - e.motion.floor()
-    repeated = (_compress(e.unwarped_color / e.brightness) - color).abs().mean(1, keepdim=True)
+    repeated = (compress(e.unwarped_color / e.brightness) - color).abs().mean(1, keepdim=True)
     about_history = [
         1.5 * (old_image - color),
         3 * (old_mean - old_image),
@@ -105,37 +105,3 @@ def _features(e: Evidence, radiance: Tensor, seen: Tensor) -> Tensor:
     ]
     depth_steps = (20 * (beside - disparity) / (beside + disparity + 1e-12)).tanh()
     return torch.cat([color - 2, albedo, normal, depth_steps, *(x * seen for x in about_history)], 1)
-
-
-def _coarse_features(radiance: Tensor, levels: int) -> list[Tensor]:
-    """Means of linear radiance for each lower level, which a network cannot easily form from logarithms."""
-    features = []
-    for level in range(1, levels):
-        size = 4 if level == 1 else 2
-        radiance = F.pad(radiance, (0, -radiance.shape[-1] % size, 0, -radiance.shape[-2] % size), "replicate")
-        radiance = F.avg_pool2d(radiance, size)
-        color, old_image, old_mean = _compress(radiance).split(3, 1)
-        grey = color.mean(1, keepdim=True) - 2
-        changes = 4 * (color - old_image), 6 * (old_mean - old_image)
-        features.append(torch.cat([grey, changes[0].abs().mean(1, keepdim=True), *changes], 1))
-    return [x.contiguous(memory_format=torch.channels_last) for x in features]
-
-
-def _compress(radiance: Tensor) -> Tensor:
-    """A logarithm that is linear around 0, and about 2 at the typical brightness."""
-    return (radiance.clamp(-1e5, 1e5) * 25).asinh() / 2
-
-
-def _bounded_exp(x: Tensor, limit: float) -> Tensor:
-    return (limit * (x / limit).tanh()).exp()
-
-
-def _fold(image: Tensor) -> Tensor:
-    """`[B, C, H, W]` as `[B, H/2, W/2, 4C]`: each 2×2 block becomes one pixel."""
-    image = F.pad(image, (0, image.shape[-1] % 2, 0, image.shape[-2] % 2))
-    return image.unflatten(3, (-1, 2)).unflatten(2, (-1, 2)).permute(0, 2, 4, 3, 5, 1).flatten(3)
-
-
-def _unfold(folded: Tensor, height: int, width: int) -> Tensor:
-    """The inverse of `_fold`."""
-    return folded.unflatten(3, (2, 2, -1)).permute(0, 5, 1, 3, 2, 4).flatten(4).flatten(2, 3)[..., :height, :width]

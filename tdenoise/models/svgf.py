@@ -87,7 +87,7 @@ class SVGF(Denoiser):
         taps = inputs.valid_taps(past, c["depth_threshold"], c["normal_threshold"])
         buffers = [past[name] for name in (*ops.Average._fields, "albedo")]
         light, mean, square, length, albedo = ops.reproject_all(buffers, motion, taps)
-        length = ops.trusted_length(length, taps, ops.continuity(taps, motion, c["cut_threshold"]))
+        length = ops.trusted_length(length, taps, inputs.continuity(taps, c["cut_threshold"]))
         old = ops.Average(light, mean, square, length)
 
         noisy, albedo = ops.split_albedo(

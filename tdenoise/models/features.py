@@ -1,0 +1,41 @@
+"""Between images and the numbers that a network reads and writes."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+COARSE_FEATURES = 8
+
+
+def coarse_features(radiance: Tensor, levels: int) -> list[Tensor]:
+    """Means of linear radiance for each lower level, which a network cannot easily form from logarithms."""
+    features = []
+    for level in range(1, levels):
+        size = 4 if level == 1 else 2
+        radiance = F.pad(radiance, (0, -radiance.shape[-1] % size, 0, -radiance.shape[-2] % size), "replicate")
+        radiance = F.avg_pool2d(radiance, size)
+        color, old_image, old_mean = compress(radiance).split(3, 1)
+        grey = color.mean(1, keepdim=True) - 2
+        changes = 4 * (color - old_image), 6 * (old_mean - old_image)
+        features.append(torch.cat([grey, changes[0].abs().mean(1, keepdim=True), *changes], 1))
+    return [x.contiguous(memory_format=torch.channels_last) for x in features]
+
+
+def compress(radiance: Tensor) -> Tensor:
+    """A logarithm that is linear around 0, and about 2 at the typical brightness."""
+    return (radiance.clamp(-1e5, 1e5) * 25).asinh() / 2
+
+
+def bounded_exp(x: Tensor, limit: float) -> Tensor:
+    return (limit * (x / limit).tanh()).exp()
+
+
+def fold(image: Tensor) -> Tensor:
+    """`[B, C, H, W]` as `[B, H/2, W/2, 4C]`: each 2×2 block becomes one pixel."""
+    image = F.pad(image, (0, image.shape[-1] % 2, 0, image.shape[-2] % 2))
+    return image.unflatten(3, (-1, 2)).unflatten(2, (-1, 2)).permute(0, 2, 4, 3, 5, 1).flatten(3)
+
+
+def unfold(folded: Tensor, height: int, width: int) -> Tensor:
+    """The inverse of `fold`."""
+    return folded.unflatten(3, (2, 2, -1)).permute(0, 5, 1, 3, 2, 4).flatten(4).flatten(2, 3)[..., :height, :width]
