@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from tdenoise.errors import InputError as InputError
     from tdenoise.frame import Frame as Frame
     from tdenoise.frame import History as History
+    from tdenoise.inference.sequence import denoise as denoise
     from tdenoise.inference.stream import Stream as Stream
     from tdenoise.models import load as load
     from tdenoise.models import save as save
@@ -17,6 +18,7 @@ _HOMES = {
     "History": "frame",
     "InputError": "errors",
     "Stream": "inference.stream",
+    "denoise": "inference.sequence",
     "load": "models",
     "save": "models",
 }

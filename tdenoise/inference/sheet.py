@@ -1,6 +1,5 @@
 """A contact sheet of a frame: its guides, the warp error and the history's validity."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -10,8 +9,8 @@ from torch import Tensor
 
 from tdenoise import ops
 from tdenoise.frame import Frame, History
+from tdenoise.inference.glance import motion_of, thinned, valid_taps
 from tdenoise.io.atomic import write_atomically
-from tdenoise.models import SVGF
 
 _PANEL_WIDTH = 480
 
@@ -28,9 +27,9 @@ def write_sheets(path: Path, sheets: list[Tensor]) -> None:
 def draw_sheet(frame: Frame, past: Frame | None) -> Tensor:
     """Two rows of four captioned panels. What is missing stays black."""
     step = -(-frame.color.shape[-1] // (2 * _PANEL_WIDTH))
-    frame, past = _thinned(frame, step), past and _thinned(past, step)
+    frame, past = thinned(frame, step), past and thinned(past, step)
     scale = 4 * ops.brightness(frame.color)
-    panels = {"colour": _tone(frame.color / scale), "albedo": frame.albedo}
+    panels = {"colour": tone(frame.color / scale), "albedo": frame.albedo}
     panels["normal"] = None if frame.normal is None else frame.normal / 2 + 0.5
     panels["depth"] = None if frame.depth is None else frame.depth / frame.depth.max()
     panels["motion"] = None if frame.motion is None else F.pad(frame.motion, (0, 0, 0, 0, 0, 1)) / 8 + 0.5
@@ -44,35 +43,21 @@ def draw_sheet(frame: Frame, past: Frame | None) -> Tensor:
 def _temporal_panels(frame: Frame, past: Frame, scale: Tensor) -> dict[str, Tensor | None]:
     """The errors are the albedo's, or else the blurred colour's. Validity is judged as `svgf` does."""
     if frame.albedo is None or past.albedo is None:
-        now, then = (_tone(ops.box_mean(each.color, 1) / scale) for each in (frame, past))
+        now, then = (tone(ops.box_mean(each.color, 1) / scale) for each in (frame, past))
     else:
         now, then = frame.albedo, past.albedo
-    if not (before := History.of(past, {"image": then, "surface": _surface(past)}).aligned_to(frame)):
+    before, taps = History.of(past, {"image": then}).aligned_to(frame), valid_taps(frame, past)
+    if before is None or taps is None:
         return {}
-    motion, c = torch.zeros_like(now[:, :2]) if frame.motion is None else frame.motion, SVGF().constants()
-    taps = ops.valid_taps(_surface(frame), before["surface"], motion, c["depth_threshold"], c["normal_threshold"])
     return {
         "error without motion": 4 * (now - before["image"]).abs(),
-        "warp error": 4 * (now - ops.warp(before["image"], motion)).abs(),
+        "warp error": 4 * (now - ops.warp(before["image"], motion_of(frame))).abs(),
         "valid history": taps.sum(1, keepdim=True),
     }
 
 
-def _surface(frame: Frame) -> Tensor:
-    blank = torch.zeros_like(frame.color)
-    return ops.surface(
-        blank if frame.normal is None else frame.normal, blank[:, :1] if frame.depth is None else frame.depth
-    )
-
-
-def _thinned(frame: Frame, step: int) -> Frame:
-    """Every `step`th row and column."""
-    small = frame.map_images(lambda image: image[..., ::step, ::step])
-    motion = None if small.motion is None else small.motion / step
-    return replace(small, motion=motion, origin=(frame.origin[0] // step, frame.origin[1] // step))
-
-
-def _tone(color: Tensor) -> Tensor:
+def tone(color: Tensor) -> Tensor:
+    """Radiance for the eye, from 0 to 1."""
     return (color.clamp_min(0) / (1 + color.clamp_min(0))) ** (1 / 2.2)
 
 

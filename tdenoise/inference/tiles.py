@@ -1,17 +1,18 @@
 """Streaming frames of any size: the model sees one tile at a time, and the history waits on disk."""
 
 import math
-import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
 import torch
 from torch import Tensor
+from torch.utils import _pytree as pytree
 
 from tdenoise import ops
 from tdenoise.frame import Frame, History
-from tdenoise.inference.memory import release_freed
+from tdenoise.inference import spill
+from tdenoise.inference.glance import CutWatch
+from tdenoise.inference.stream import Stream
 from tdenoise.io.container import Window
 from tdenoise.models import Denoiser
 
@@ -27,30 +28,44 @@ class TiledStream:
 
     def __init__(self, model: Denoiser, pixels: int) -> None:
         self.model, self.pixels = model, pixels
-        self._past: _Mosaic | None = None
+        self._past: History | None = None
+        self._cuts = CutWatch()
 
     @torch.no_grad()
     def __call__(self, frame: Frame) -> Tensor:
         """The denoised image, on the frame's device."""
-        device = next(self.model.parameters()).device
-        if frame.brightness is None:
-            frame = replace(frame, brightness=ops.brightness(frame.color))
-        image, present = torch.empty_like(frame.color), _Mosaic()
+        whole, image, present = _window(frame), None, None
+        frame = self._with_global_facts(frame)
         for core, tile in self._tiles(frame):
-            with torch.autocast("cuda", torch.float16, enabled=device.type == "cuda"):
-                result, history = self.model(
-                    _crop(frame, tile).to(device), self._past and self._past.gather(tile, device)
-                )
-            image[(..., *_window(frame).overlap(core))] = result[(..., *tile.overlap(core))].to(image)
-            present.add(history.crop(core.top - tile.top, core.left - tile.left, core.height, core.width))
+            result, history = self._step(frame, tile)
+            if image is None or present is None:
+                image = frame.color.new_empty(*result.shape[:2], whole.height, whole.width)
+                present = _blank_on_disk(history, whole)
+            image[(..., *whole.overlap(core))] = result[(..., *tile.overlap(core))].to(image)
+            _paste(_within(history, core), present)
             del result, history
-            release_freed()
+            spill.release()
         self._past = present
+        assert image is not None
         return image
 
     def reset(self) -> None:
         """Start a new sequence."""
         self._past = None
+
+    def _with_global_facts(self, frame: Frame) -> Frame:
+        """The frame with what no tile can judge alone."""
+        brightness = ops.brightness(frame.color) if frame.brightness is None else frame.brightness
+        continuity = self._cuts.continuity(frame) if frame.continuity is None else frame.continuity
+        return replace(frame, brightness=brightness, continuity=continuity)
+
+    def _step(self, frame: Frame, tile: Window) -> tuple[Tensor, History]:
+        device = next(self.model.parameters()).device
+        inputs = _crop(frame, tile), self._past and _within(self._past, tile)
+        inputs = pytree.tree_map_only(Tensor, lambda tensor: tensor.to(device), inputs)
+        spill.release()
+        with torch.autocast("cuda", torch.float16, enabled=device.type == "cuda"):
+            return self.model(*inputs)
 
     def _tiles(self, frame: Frame) -> Iterator[tuple[Window, Window]]:
         """Cores that cover the frame, each with the tile that its result depends on. Both in screen pixels."""
@@ -74,39 +89,27 @@ class TiledStream:
         return _grown(core, reach + min(x, farthest) + _TAPS, reach + min(y, farthest) + _TAPS, whole)
 
 
-class _Mosaic:
-    """A history in pieces, whose buffers lie in a nameless temporary file."""
+def open_stream(model: Denoiser, tile_pixels: int | None) -> Stream | TiledStream:
+    """A stream that works in tiles of about this size, or on whole frames."""
+    return Stream(model) if tile_pixels is None else TiledStream(model, tile_pixels)
 
-    def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        self._pieces: list[tuple[Window, History, dict[str, int]]] = []
 
-    def __del__(self) -> None:
-        self._file.close()
+def _within(history: History, window: Window) -> History:
+    left, top = history.origin
+    return history.crop(window.top - top, window.left - left, window.height, window.width)
 
-    def add(self, piece: History) -> None:
-        offsets = {}
-        for name, buffer in piece.buffers.items():
-            offsets[name] = self._file.seek(0, 2)
-            self._file.write(buffer.float().contiguous().cpu().numpy().reshape(-1).data)
-        self._file.flush()
-        shapes = {name: buffer.to("meta") for name, buffer in piece.buffers.items()}
-        _, height, width = piece.shape
-        self._pieces.append((Window(*piece.origin, width, height), replace(piece, buffers=shapes), offsets))
 
-    def gather(self, window: Window, device: torch.device) -> History:
-        """The history within `window`, empty where no piece covers it."""
-        whole = self._pieces[0][1].crop(0, 0, window.height, window.width)
-        buffers = {name: torch.zeros_like(shape, device=device) for name, shape in whole.buffers.items()}
-        for own, piece, offsets in self._pieces:
-            for name, shape in piece.buffers.items():
-                scale = 1 if buffers[name].shape[-2:] == (window.height, window.width) else 2
-                source, target = _reduced(own, window, scale), _reduced(window, window, scale)
-                region = buffers[name][(..., *target.overlap(source))]
-                if region.numel():
-                    stored = np.memmap(self._file, np.float32, "r", offsets[name], tuple(shape.shape))
-                    region.copy_(torch.tensor(stored[(..., *source.overlap(target))]))
-        return replace(whole, buffers=buffers, origin=window[:2])
+def _blank_on_disk(like: History, window: Window) -> History:
+    shapes = replace(like, buffers={name: buffer.to("meta") for name, buffer in like.buffers.items()})
+    return spill.on_disk(_within(shapes, window))
+
+
+def _paste(piece: History, whole: History) -> None:
+    """Copy a piece that starts on the grid into its place."""
+    for name, buffer in piece.buffers.items():
+        scale = 1 if whole[name].shape[-2:] == whole.shape[1:] else 2
+        left, top = ((own - corner) // scale for own, corner in zip(piece.origin, whole.origin, strict=True))
+        whole[name][..., top : top + buffer.shape[-2], left : left + buffer.shape[-1]].copy_(buffer)
 
 
 def _window(frame: Frame) -> Window:
@@ -117,12 +120,6 @@ def _window(frame: Frame) -> Window:
 def _crop(frame: Frame, window: Window) -> Frame:
     index = (..., *_window(frame).overlap(window))
     return replace(frame.map_images(lambda image: image[index].contiguous()), origin=window[:2])
-
-
-def _reduced(window: Window, anchor: Window, scale: int) -> Window:
-    """A window in the pixels of a buffer that is `scale` times smaller and starts at `anchor`."""
-    left, top = (window.left - anchor.left) // scale, (window.top - anchor.top) // scale
-    return Window(left, top, -(-window.width // scale), -(-window.height // scale))
 
 
 def _longest(motion: Tensor, side: int) -> float:

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
-from functools import cache
 
 from tdenoise.errors import InputError
 from tdenoise.io.convention import Convention
-from tdenoise.io.layers import Layer
+from tdenoise.io.layers import Layer, listed, matches
 from tdenoise.io.layouts import GUIDES, LAYOUTS, PLAIN, Layout
+from tdenoise.io.passes import Extras, Passes, find_passes
 
 WIDTHS = {"color": 3, "albedo": 3, "normal": 3, "depth": 1, "motion": 2, "forward_motion": 2, "position": 3}
 """How many of a layer's channels each role reads."""
@@ -25,11 +24,20 @@ class Binding:
     """The layer that gets the result."""
     sources: Mapping[str, Layer]
     """The colour, and the guides that there are."""
+    passes: Passes
+    """Those that are filtered too."""
+    has_alpha: bool
+    """Whether there is alpha to be filtered."""
 
     @property
     def name(self) -> str:
         """Tells it from the file's other pictures."""
         return f"{self.target} ({self.target.view})" if self.target.view else str(self.target)
+
+    @property
+    def parts(self) -> set[int]:
+        """Those of the target's file that get results."""
+        return {layer.part for layer in (self.target, *self.passes.layers)}
 
     @property
     def vectors(self) -> Convention:
@@ -38,7 +46,9 @@ class Binding:
         return PLAIN.vectors if motion and motion.name in PLAIN.motion else self.layout.vectors
 
 
-def bind(layers: Sequence[Layer], attributes: Iterable[str], overrides: Mapping[str, str]) -> list[Binding]:
+def bind(
+    layers: Sequence[Layer], attributes: Iterable[str], overrides: Mapping[str, str], extras: Extras
+) -> list[Binding]:
     """Every picture in the file of `layers[0]`. Further layers may come from other files."""
     layout = max(LAYOUTS, key=lambda layout: _evidence(layout, layers, tuple(attributes)))
     targets = _colors(layout, [layer for layer in layers if layer.path == layers[0].path], overrides.get("color"))
@@ -53,10 +63,17 @@ def bind(layers: Sequence[Layer], attributes: Iterable[str], overrides: Mapping[
             for role in GUIDES
         }
         guides = {role: layer for role, layer in found.items() if layer}
-        bindings.append(Binding(layout, target, {"color": raw or target} | guides))
+        sources = {"color": raw or target} | guides
+        own = [
+            layer for layer in near if layer.path == target.path and (len(targets) == 1 or _is_beside(layer, target))
+        ]
+        passes = find_passes(layout, own, [target, *sources.values()], extras)
+        has_alpha = extras.alpha and target.has_alpha and sources["color"].has_alpha
+        bindings.append(Binding(layout, target, sources, passes, has_alpha))
     for role, name in overrides.items():
         if name != NONE and not any(role in binding.sources for binding in bindings):
             raise _no_such_layer(layers, role, name)
+    _require_extras(bindings, layers, extras)
     return bindings
 
 
@@ -65,26 +82,33 @@ def names_for(layout: Layout, role: str) -> tuple[str, ...]:
     return (*getattr(layout, role), *getattr(PLAIN, role))
 
 
-def _is_called(layer: Layer, name: str) -> bool:
-    return _matches(layer.aliases, name)
+def _is_beside(layer: Layer, target: Layer) -> bool:
+    return (layer.scope, layer.view) == (target.scope, target.view)
 
 
-@cache
-def _matches(texts: tuple[str, ...], pattern: str) -> bool:
-    return pattern in texts or any(fnmatchcase(text.lower(), pattern.lower()) for text in texts)
+def _require_extras(bindings: Sequence[Binding], layers: Sequence[Layer], extras: Extras) -> None:
+    path, found = layers[0].path, [layer for binding in bindings for layer in binding.passes.layers]
+    for name in extras.names:
+        if not any(layer.is_called(name) for layer in found):
+            raise _no_such_layer([layer for layer in layers if layer.path == path], "light", name)
+    if extras.passes and not found:
+        known = listed(layer for layer in layers if layer.path == path)
+        raise InputError(f"{path} has no known light pass: its layers, of which --pass can name some, are {known}")
+    if extras.alpha and not any(binding.has_alpha for binding in bindings):
+        raise InputError(f"{path} has no alpha to filter")
 
 
 def _evidence(layout: Layout, layers: Sequence[Layer], attributes: tuple[str, ...]) -> tuple[bool, int]:
     """Whether the header names this renderer, and how many roles its names fill."""
-    signed = any(_matches(attributes, name) for name in layout.signature)
+    signed = any(matches(attributes, name) for name in layout.signature)
     roles = [set(names_for(layout, role)) - set(layout.vague) for role in ("color", *GUIDES)]
-    return signed, sum(any(_is_called(layer, name) for layer in layers for name in names) for names in roles)
+    return signed, sum(any(layer.is_called(name) for layer in layers for name in names) for names in roles)
 
 
 def _colors(layout: Layout, layers: Sequence[Layer], override: str | None) -> list[Layer]:
     """The beauty of each view layer and eye."""
     guide_names = [name for role in GUIDES for name in names_for(layout, role)]
-    guides = [layer for layer in layers if any(_is_called(layer, name) for name in guide_names)]
+    guides = [layer for layer in layers if any(layer.is_called(name) for name in guide_names)]
     rgb = [layer for layer in layers if layer.is_rgb]
     names = [override] if override else names_for(layout, "color")
     pictures = dict.fromkeys((layer.scope, layer.view) for layer in rgb)
@@ -98,9 +122,9 @@ def _colors(layout: Layout, layers: Sequence[Layer], override: str | None) -> li
         return colors
     unknown = [layer for layer in rgb if layer not in guides]
     if not unknown:
-        raise InputError(f"{layers[0].path} has no RGB colour: its channels are in {_listed(layers)}")
+        raise InputError(f"{layers[0].path} has no RGB colour: its channels are in {listed(layers)}")
     if len(set(map(str, unknown))) > 1:
-        raise InputError(f"{layers[0].path} has no known beauty: choose --color from {_listed(unknown)}")
+        raise InputError(f"{layers[0].path} has no known beauty: choose --color from {listed(unknown)}")
     return unknown
 
 
@@ -113,7 +137,7 @@ def _best(layers: Sequence[Layer], names: Iterable[str], role: str, beside: Laye
         return layer.scope == beside.scope, layer.path == beside.path, layer.part == beside.part
 
     for name in names:
-        if called := [layer for layer in layers if _is_called(layer, name) and len(layer.channels) >= WIDTHS[role]]:
+        if called := [layer for layer in layers if layer.is_called(name) and len(layer.channels) >= WIDTHS[role]]:
             closest = [layer for layer in called if closeness(layer) == max(map(closeness, called))]
             if len(closest) > 1:
                 choices = ", ".join(f"{layer.part}:{layer}" for layer in closest)
@@ -123,8 +147,4 @@ def _best(layers: Sequence[Layer], names: Iterable[str], role: str, beside: Laye
 
 
 def _no_such_layer(layers: Sequence[Layer], role: str, name: str) -> InputError:
-    return InputError(f"{layers[0].path} has no {role} layer {name!r}: its layers are {_listed(layers)}")
-
-
-def _listed(layers: Iterable[Layer]) -> str:
-    return ", ".join(dict.fromkeys(map(str, layers)))
+    return InputError(f"{layers[0].path} has no {role} layer {name!r}: its layers are {listed(layers)}")

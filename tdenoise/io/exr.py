@@ -1,5 +1,6 @@
 """The pixels of an EXR file: decoded when asked for, and written back with all else untouched."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
@@ -13,9 +14,11 @@ from torch import Tensor
 from tdenoise.errors import InputError
 from tdenoise.io import container
 from tdenoise.io.atomic import write_atomically
-from tdenoise.io.container import Attribute, Part
+from tdenoise.io.container import Attribute, Part, Window
 from tdenoise.io.layers import Layer
 
+RGB, ALPHA = slice(3), slice(3, 4)
+"""Which channels of a layer."""
 STAMP = "tdenoise"
 """The attribute in which a result says what it was made from."""
 
@@ -47,10 +50,16 @@ class Exr:
         for index in parts:
             self.parts[index].chunks.clear()
 
-    def set_color(self, layer: Layer, color: Tensor) -> None:
-        """Replace a layer's RGB, in a part given to `edit`. Each channel keeps its type, and saturates at its limit."""
-        for channel, plane in zip(layer.channels[:3], color, strict=True):
-            pixels = torch.from_numpy(self.pixels(layer.part, channel))
+    def read(self, layer: Layer, which: slice, window: Window) -> np.ndarray:
+        """Some channels of a layer within `window` as float32, and 0 where the layer has no pixels."""
+        planes = np.zeros((len(layer.channels[which]), window.height, window.width), np.float32)
+        for plane, pixels in self._overlaps(layer, which, window, torch.from_numpy(planes)):
+            plane.copy_(pixels)
+        return planes
+
+    def write(self, layer: Layer, which: slice, window: Window, planes: Tensor) -> None:
+        """The inverse of `read`, in a part given to `edit`. Each channel keeps its type, and saturates at its limit."""
+        for plane, pixels in self._overlaps(layer, which, window, planes):
             limit = torch.finfo(pixels.dtype).max
             pixels.copy_(plane.clamp(-limit, limit))
 
@@ -59,6 +68,14 @@ class Exr:
         parts = [self._encode(index) if index in self._editable else part for index, part in enumerate(self.parts)]
         parts[0] = replace(parts[0], attributes=parts[0].attributes | {STAMP: Attribute("string", stamp.encode())})
         write_atomically(path, container.serialize(parts))
+
+    def _overlaps(self, layer: Layer, which: slice, window: Window, planes: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
+        own = self.parts[layer.part].window()
+        for plane, channel in zip(planes, layer.channels[which], strict=True):
+            pixels = self.pixels(layer.part, channel)
+            if pixels.dtype.kind != "f":
+                raise InputError(f"{layer.path}: {channel} must be half or float")
+            yield plane[window.overlap(own)], torch.from_numpy(pixels[own.overlap(window)])
 
     def _file(self, index: int) -> Any:
         if index not in self._decoded:

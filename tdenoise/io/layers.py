@@ -1,9 +1,10 @@
 """A file's channels, grouped into named layers."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from fnmatch import fnmatchcase
+from functools import cache, cached_property
 from pathlib import Path
 
 from tdenoise.io.container import Part
@@ -39,6 +40,26 @@ class Layer:
     def is_rgb(self) -> bool:
         """Whether it can be a colour."""
         return [_component(channel) for channel in self.channels[:3]] == ["R", "G", "B"]
+
+    @property
+    def has_alpha(self) -> bool:
+        """Whether its fourth channel is alpha."""
+        return [_component(channel) for channel in self.channels[3:4]] == ["A"]
+
+    def is_called(self, pattern: str) -> bool:
+        """Whether a name or shell pattern fits one of its aliases."""
+        return matches(self.aliases, pattern)
+
+
+@cache
+def matches(texts: tuple[str, ...], pattern: str) -> bool:
+    """Whether one of the texts is `pattern`, or fits it in any case."""
+    return pattern in texts or any(fnmatchcase(text.lower(), pattern.lower()) for text in texts)
+
+
+def listed(layers: Iterable[Layer]) -> str:
+    """Their names, for a message."""
+    return ", ".join(dict.fromkeys(map(str, layers)))
 
 
 def find_layers(path: Path, parts: Sequence[Part]) -> list[Layer]:

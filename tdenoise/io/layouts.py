@@ -30,6 +30,10 @@ class Layout:
     motion: Names = ()
     forward_motion: Names = ()
     position: Names = ()
+    light: Names = ()
+    """Passes and light groups that hold a share of the radiance."""
+    lobes: tuple[Names, ...] = ()
+    """A colour pass, then the passes that become a share of the radiance when multiplied by it."""
     vague: Names = ()
     """Names that mean something else elsewhere, and so are no sign of this renderer."""
     vectors: Convention = field(default_factory=Convention)
@@ -48,6 +52,10 @@ PLAIN = Layout(
     motion=("motion",),
     forward_motion=("forward_motion",),
     position=("position", "P"),
+    light=(
+        *("direct", "indirect", "diffuse", "glossy", "specular", "transmission", "subsurface", "sss", "volume"),
+        *("emission", "environment", "background", "*_direct", "*_indirect", "light_*", "lightgroup*"),
+    ),
 )
 """Our own. Its names are also understood in every other layout."""
 
@@ -62,6 +70,11 @@ LAYOUTS = (
         normal=("Denoising Normal", "Normal"),
         depth=("Depth",),
         motion=("Vector",),
+        light=("Combined_*", "Emit", "Env", "Volume Direct", "Volume Indirect", "VolumeDir", "VolumeInd"),
+        lobes=(
+            *((f"{x} Color", f"{x} Direct", f"{x} Indirect") for x in ("Diffuse", "Glossy", "Transmission")),
+            *((f"{x}Col", f"{x}Dir", f"{x}Ind") for x in ("Diff", "Gloss", "Trans")),
+        ),
         vectors=Convention(1, -1),
         forward_in_zw=True,
         advice="in View Layer > Passes > Data, turn on Z, Vector and Denoising Data; Vector needs motion blur off",
@@ -90,6 +103,7 @@ LAYOUTS = (
         normal=("N",),
         depth=("Z",),
         motion=("motionvector",),
+        light=("coat", "sheen", "RGBA_*"),
         position=("P",),
         vectors=Convention(-1, 1),
         advice="add the AOVs denoise_albedo, N, Z and motionvector",
@@ -111,6 +125,7 @@ LAYOUTS = (
         normal=("bumpNormals", "normals", "worldNormals", "VRayNormals"),
         depth=("Z", "zDepth", "VRayZDepth"),
         motion=("velocity", "VRayVelocity"),
+        light=("lighting", "GI", "reflect", "refract", "selfIllum", "caustics", "atmosphere", "*LightSelect*"),
         vague=("diffuse",),
         vectors=Convention(-1, 1),
         advice="add the render elements Diffuse, Normals, Z-depth and Velocity, the last two unclamped",
@@ -131,6 +146,7 @@ LAYOUTS = (
         normal=("BumpNormals", "N"),
         depth=("Z",),
         motion=("MotionVectors",),
+        light=("DiffuseLighting", "SpecularLighting", "GI", "Reflections", "Refractions", "Caustics", "Beauty_*"),
         vectors=Convention(-1, 1),
         advice="add the AOVs Diffuse Filter, Normals, Depth and Motion Vectors, with raw vectors",
     ),

@@ -1,6 +1,6 @@
 """Giving each picture of a sequence motion that can be trusted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,6 +19,8 @@ class _Past:
     appearance: Appearance
     display: Window
     camera: Camera | None
+    departure: Picture | None
+    """Its forward vectors, as the motion of a picture that is played backwards."""
 
 
 class MotionTracker:
@@ -27,34 +29,41 @@ class MotionTracker:
     1. The renderer's vectors, in the convention that fits the frames. A sky without vectors gets flow.
     2. Positions and camera matrices, with flow for what moves on its own.
     3. Optical flow.
+
+    With `forward`, the renderer's forward vectors are checked too, and become the next picture's `arrival`.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, forward: bool = False) -> None:
+        self._forward = forward
         self._past: _Past | None = None
         self._convention: Convention | None = None
         """That of the vectors, once the frames have borne it out."""
         self._distrusted = False
         """Whether the vectors have failed in every convention, and never worked."""
 
-    def update(self, picture: Picture, number: int) -> None:
-        """Set the motion of the next picture."""
+    def update(self, picture: Picture, number: int) -> Picture:
+        """Set the motion of the next picture, and return that."""
         past, now = self._past, Appearance.of(picture)
-        self._past = _Past(number, now, picture.display, picture.camera)
+        self._past = _Past(number, now, picture.display, picture.camera, _departure(picture, self._forward))
         if past is None or past.display != picture.display:
-            return
-        pair = Pair(now, past.appearance.aligned_to(now))
-        if self._use_vectors(picture, pair, number - past.number):
+            return picture
+        pair, frames = Pair(now, past.appearance.aligned_to(now)), number - past.number
+        if convention := self._use_vectors(picture, pair, frames):
             _fill_sky(picture, pair)
+            if past.departure:
+                backwards = Pair(past.appearance, now.aligned_to(past.appearance))
+                _use_forward_vectors(picture, past.departure, backwards, convention, frames)
         elif picture.camera and past.camera:
             _use_positions(picture, pair, picture.camera.motion(picture.images["position"], past.camera))
         else:
             _use_flow(picture, pair)
+        return picture
 
-    def _use_vectors(self, picture: Picture, pair: Pair, frames: int) -> bool:
-        images, stated = picture.images, picture.binding.vectors
-        if "motion" not in images:  # vectors that have worked and are now all zero say that nothing moves
-            return self._convention is not None and "motion" in picture.binding.sources
-        likely = self._convention or stated
+    def _use_vectors(self, picture: Picture, pair: Pair, frames: int) -> Convention | None:
+        """The convention in which the vectors are used, if they are."""
+        if "motion" not in picture.images:  # vectors that have worked and are now all zero say that nothing moves
+            return self._convention if "motion" in picture.binding.sources else None
+        likely = self._convention or picture.binding.vectors
         trial = Trial(picture, pair, likely, frames)
         trusted = (self._convention or trial.confirms(likely)) and not trial.doubts(likely)
         convention = likely if trusted else trial.search(likely)
@@ -62,16 +71,39 @@ class MotionTracker:
             self._convention, self._distrusted = convention, False
         elif convention is None or self._distrusted:
             self._distrusted = self._convention is None
-            images.pop("forward_motion", None)
             picture.notes.append("the motion vectors do not fit the frames in any convention, and are not used")
-            return False
-        if convention != stated:
+            return None
+        if convention != picture.binding.vectors:
             picture.notes.append(f"motion vectors fit the frames as {convention}, and were corrected")
-            for role in images.keys() & {"motion", "forward_motion"}:
-                images[role] = convention.to_pixels(stated.from_pixels(images[role], picture.display), picture.display)
-        if frames != 1:
-            images["motion"] *= frames
-        return True
+        _restate(picture, convention, frames)
+        return convention
+
+
+def _restate(picture: Picture, convention: Convention, frames: int) -> None:
+    """Read the picture's vectors in another convention, and stretch them over a gap."""
+    images, stated = picture.images, picture.binding.vectors
+    if convention != stated:
+        images["motion"] = convention.to_pixels(stated.from_pixels(images["motion"], picture.display), picture.display)
+    if frames != 1:
+        images["motion"] *= frames
+
+
+def _departure(picture: Picture, wanted: bool) -> Picture | None:
+    """Takes the forward vectors out of a picture, for they are not yet checked."""
+    vectors = picture.images.pop("forward_motion", None)
+    if vectors is None or not wanted:
+        return None
+    depth = {"depth": picture.images["depth"]} if "depth" in picture.images else {}
+    return replace(picture, images={"motion": vectors, **depth}, notes=[])
+
+
+def _use_forward_vectors(picture: Picture, departure: Picture, pair: Pair, convention: Convention, frames: int) -> None:
+    if Trial(departure, pair, convention, frames).doubts(convention):
+        picture.notes.append("the forward vectors do not fit the frames, so the backward ones were inverted")
+        return
+    _restate(departure, convention, frames)
+    _fill_sky(departure, pair)
+    picture.images["arrival"] = departure.images["motion"]
 
 
 def _fill_sky(picture: Picture, pair: Pair) -> None:

@@ -1,20 +1,19 @@
-"""Bound layers to a `Frame`."""
+"""Bound layers to a `Frame`, and a result back into them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 import torch
+from torch import Tensor
 
-from tdenoise.errors import InputError
-from tdenoise.frame import Frame
+from tdenoise.frame import CHANNELS, Frame
 from tdenoise.io import clean
 from tdenoise.io.binding import WIDTHS, Binding
 from tdenoise.io.camera import Camera, has_camera
 from tdenoise.io.container import Window
-from tdenoise.io.exr import Exr
-from tdenoise.io.layers import Layer
+from tdenoise.io.exr import ALPHA, RGB, Exr
 
 
 @dataclass(eq=False)
@@ -25,7 +24,8 @@ class Picture:
     window: Window
     display: Window
     images: dict[str, np.ndarray] = field(default_factory=dict)
-    """By role, `[C, H, W]`, finite and in our conventions."""
+    """By role, `[C, H, W]`, finite and in our conventions. Beside a binding's sources, the roles are `passes`, `alpha`,
+    and `arrival`: the forward motion of the picture before, once it has been checked against this one."""
     camera: Camera | None = None
     """Where there are positions for it to see."""
     notes: list[str] = field(default_factory=list)
@@ -33,10 +33,17 @@ class Picture:
     non_finite: int = 0
     motion_is_estimated: bool = False
 
+    def tensor(self, role: str) -> Tensor | None:
+        """One image as a batch of 1, if it is there. It shares the picture's memory."""
+        return torch.from_numpy(self.images[role])[None] if role in self.images else None
+
     def frame(self) -> Frame:
-        """What a model reads. It shares the picture's memory."""
-        tensors = {role: torch.from_numpy(image)[None] for role, image in self.images.items() if role != "position"}
-        return Frame(**tensors, origin=self.window[:2])  # type: ignore[arg-type]
+        """What a model reads."""
+        return Frame(**{role: self.tensor(role) for role in CHANNELS}, origin=self.window[:2])  # type: ignore[arg-type]
+
+    def frame_before(self, later: "Picture | None") -> Frame:
+        """The frame, with only such forward motion as the next picture has borne out."""
+        return replace(self.frame(), forward_motion=later.tensor("arrival") if later else None)
 
 
 def read_picture(binding: Binding, files: Mapping[Path, Exr]) -> Picture:
@@ -50,10 +57,11 @@ def read_picture(binding: Binding, files: Mapping[Path, Exr]) -> Picture:
         if role != "color" and windows[0] != picture.window and windows[1] != picture.display:
             picture.notes.append(f"{role} ({layer}) has another resolution than the colour, and is not used")
         elif role != "position" or has_camera(part):
-            images[role] = _planes(exr, layer, slice(WIDTHS[role]), picture.window)
+            images[role] = exr.read(layer, slice(WIDTHS[role]), picture.window)
     if motion and "motion" in images and binding.layout.forward_in_zw and len(motion.channels) == 4:
-        images["forward_motion"] = -_planes(files[motion.path], motion, slice(2, 4), picture.window)
+        images["forward_motion"] = -files[motion.path].read(motion, slice(2, 4), picture.window)
     _convert(picture)
+    _read_extras(picture, files[binding.target.path])
     if "position" in images and (camera := Camera.of(part, images["position"])):
         picture.camera = camera
         if "depth" not in images:
@@ -61,17 +69,28 @@ def read_picture(binding: Binding, files: Mapping[Path, Exr]) -> Picture:
     return picture
 
 
-def _planes(exr: Exr, layer: Layer, which: slice, window: Window) -> np.ndarray:
-    """Some channels of a layer within `window`, and 0 where the layer has no pixels."""
-    own = exr.parts[layer.part].window()
-    channels = layer.channels[which]
-    planes = np.zeros((len(channels), window.height, window.width), np.float32)
-    for plane, channel in zip(planes, channels, strict=True):
-        pixels = exr.pixels(layer.part, channel)
-        if pixels.dtype.kind != "f":
-            raise InputError(f"{layer.path}: {channel} must be half or float")
-        torch.from_numpy(plane[window.overlap(own)]).copy_(torch.from_numpy(pixels[own.overlap(window)]))
-    return planes
+def write_picture(picture: Picture, exr: Exr, image: Tensor) -> None:
+    """Put the denoised colour, passes and alpha, `[C, H, W]`, in the place of the noisy ones. It changes `image`."""
+    binding, window = picture.binding, picture.window
+    layers = binding.target, *binding.passes.layers
+    radiance = image[: 3 * len(layers)]
+    binding.passes.demodulate(radiance[3:])
+    for layer, planes in zip(layers, radiance.split(3), strict=True):
+        exr.write(layer, RGB, window, planes)
+    if binding.has_alpha:
+        exr.write(binding.target, ALPHA, window, image[-1:])
+
+
+def _read_extras(picture: Picture, exr: Exr) -> None:
+    binding, extras = picture.binding, {}
+    if binding.passes.layers:
+        extras["passes"] = np.concatenate([exr.read(layer, RGB, picture.window) for layer in binding.passes.layers])
+    if binding.has_alpha:
+        extras["alpha"] = exr.read(binding.target, ALPHA, picture.window)
+    picture.non_finite += sum(map(clean.fill_non_finite, extras.values()))
+    if "passes" in extras:
+        binding.passes.modulate(torch.from_numpy(extras["passes"]))
+    picture.images |= extras
 
 
 def _convert(picture: Picture) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain, pairwise
 from pathlib import Path
 
 from tdenoise.errors import InputError
@@ -12,6 +13,7 @@ from tdenoise.io.exr import Exr
 from tdenoise.io.layers import Layer, find_layers
 from tdenoise.io.motion import MotionTracker
 from tdenoise.io.numbering import Files
+from tdenoise.io.passes import Extras
 from tdenoise.io.picture import Picture, read_picture
 
 
@@ -33,6 +35,7 @@ class Shot:
     """Guides in separate files, by the name of their pass."""
     overrides: Mapping[str, str] = field(default_factory=dict)
     """For a role, the name of the layer or companion to read."""
+    extras: Extras = field(default_factory=Extras)
 
     @property
     def numbers(self) -> list[int]:
@@ -44,11 +47,9 @@ class Shot:
 
     def __iter__(self) -> Iterator[Frame]:
         """The frames in order, with their motion checked, corrected or estimated."""
-        tracker = MotionTracker()
-        for number in self.numbers:
-            picture = _only_picture(self.load(number))
-            tracker.update(picture, number)
-            yield picture.frame()
+        tracker = MotionTracker(forward=True)
+        pictures = (tracker.update(_only_picture(self.load(number)), number) for number in self.numbers)
+        yield from (picture.frame_before(later) for picture, later in pairwise(chain(pictures, [None])) if picture)
 
     def read(self, number: int) -> Frame:
         """One frame, with the motion that its file states. Of several view layers, `color=` must have chosen one."""
@@ -77,8 +78,11 @@ class Shot:
         files = {path: Exr(path) for path in self.paths(number)}
         bindings = self._bind(number, {path: exr.parts for path, exr in files.items()})
         pictures, exr = [read_picture(binding, files) for binding in bindings], files[self.files.paths[number]]
-        exr.edit({binding.target.part for binding in bindings})
-        return Render(number, exr, pictures)
+        return Render(number, _editable(exr, bindings), pictures)
+
+    def open(self, number: int) -> Exr:
+        """The file of `load` alone, ready for its results."""
+        return _editable(Exr(self.files.paths[number]), self.bindings(number))
 
     def _bind(self, number: int, headers: Mapping[Path, Sequence[Part]]) -> list[Binding]:
         path = self.files.paths[number]
@@ -91,7 +95,12 @@ class Shot:
                 layers += _called(name, find_layers(companion, headers[companion]))
             else:
                 overrides = {role: layer for role, layer in overrides.items() if layer != name}
-        return bind(layers, headers[path][0].attributes, overrides)
+        return bind(layers, headers[path][0].attributes, overrides, self.extras)
+
+
+def _editable(exr: Exr, bindings: Sequence[Binding]) -> Exr:
+    exr.edit({part for binding in bindings for part in binding.parts})
+    return exr
 
 
 def _called(name: str, layers: list[Layer]) -> list[Layer]:

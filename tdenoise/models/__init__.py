@@ -2,8 +2,22 @@
 
 from tdenoise.models.atrous import Atrous
 from tdenoise.models.base import Denoiser, Step, Weights
-from tdenoise.models.checkpoint import ARCHITECTURES, DEFAULT, load, save
+from tdenoise.models.checkpoint import ARCHITECTURES, DEFAULT, load, load_merge, save
 from tdenoise.models.kpcn import KPCN
+from tdenoise.models.merge import Merge
 from tdenoise.models.svgf import SVGF
 
-__all__ = ["ARCHITECTURES", "DEFAULT", "KPCN", "SVGF", "Atrous", "Denoiser", "Step", "Weights", "load", "save"]
+__all__ = [
+    "ARCHITECTURES",
+    "DEFAULT",
+    "KPCN",
+    "SVGF",
+    "Atrous",
+    "Denoiser",
+    "Merge",
+    "Step",
+    "Weights",
+    "load",
+    "load_merge",
+    "save",
+]

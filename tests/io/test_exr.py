@@ -7,6 +7,7 @@ import pytest
 from tdenoise import InputError
 from tdenoise.io import container, open_shot
 from tdenoise.io.container import Attribute, Part
+from tdenoise.io.picture import write_picture
 from tests.io.renders import (
     HEIGHT,
     WIDTH,
@@ -127,6 +128,6 @@ def test_a_huge_header_is_refused_before_any_pixel_is_read(tmp_path):
 def test_half_colour_saturates_instead_of_overflowing(tmp_path):
     path = write(tmp_path / "a.exr", {name: np.ones((2, 2), "f2") for name in "RGB"})
     render = open_shot(path).load(0)
-    render.exr.set_color(render.pictures[0].binding.target, render.pictures[0].frame().color[0] * -1e6)
+    write_picture(render.pictures[0], render.exr, render.pictures[0].frame().color[0] * -1e6)
     render.exr.save(tmp_path / "b.exr", "")
     assert (rgb(tmp_path / "b.exr") == -65504).all()

@@ -1,10 +1,12 @@
 """Denoise EXR sequences into a folder."""
 
+import os
 import re
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,6 +24,13 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUTDIR", help="where the results go")
     parser.add_argument("--model", metavar="NAME|PATH", help="a shipped model or a checkpoint (default: the best)")
     parser.add_argument("--causal", action="store_true", help="use no later frames")
+    parser.add_argument("--merge", metavar="NAME|PATH", help="how past and future are joined (default: the best)")
+    parser.add_argument("--passes", action="store_true", help="filter light passes and light groups too")
+    parser.add_argument(
+        "--pass", action="append", default=[], dest="names", metavar="NAME", help="filter this light pass too"
+    )
+    parser.add_argument("--alpha", action="store_true", help="filter alpha too")
+    parser.add_argument("--strength", type=_share, default=1, metavar="S", help="0 keeps all the noise (default: 1)")
     parser.add_argument("--frames", type=_frame_range, metavar="A-B", help="write only these frames")
     parser.add_argument("--device", help="cpu, cuda or cuda:N (default: cuda where there is one)")
     parser.add_argument("--max-memory", type=_size, metavar="SIZE", help="tile to stay within, say, 4G (default: 8G)")
@@ -34,20 +43,26 @@ def run(args: Namespace) -> int:
     from tqdm import tqdm
 
     from tdenoise.inference.job import Job
+    from tdenoise.inference.ranks import Rank
+    from tdenoise.inference.sequence import choose_merge
     from tdenoise.io import find_shots
+    from tdenoise.io.passes import Extras
     from tdenoise.models import DEFAULT, load
 
     shots, other_passes = find_shots(args.input, overrides(args))
-    model = load(args.model or DEFAULT).to(_device(args.device)).eval()
-    job = Job(shots, args.output, model, frames=args.frames, overwrite=args.overwrite, max_memory=args.max_memory)
+    shots = [replace(shot, extras=Extras(args.passes, tuple(sorted(args.names)), args.alpha)) for shot in shots]
+    rank = Rank.of(os.environ)
+    model = load(args.model or DEFAULT).to(_device(args.device, rank.local)).eval()
+    options = {name: getattr(args, name) for name in ("strength", "frames", "overwrite", "max_memory")}
+    job = Job(shots, args.output, model, choose_merge(model, args.causal, args.merge), rank=rank, **options)
     OpenEXR.set_global_thread_count(torch.get_num_threads())
 
     outcomes = []
-    for outcome in tqdm(job, unit="frame", disable=None):
+    for outcome in tqdm(job, unit="frame", disable=bool(rank.index) or None):
         outcomes.append(outcome)
         if outcome.error:
             tqdm.write(f"tdenoise: {outcome.error}", sys.stderr)
-    print(f"{args.output}: {_counts(outcomes, job.already_done)}")
+    print(f"{args.output}{f', {rank}' * (rank.count > 1)}: {_counts(outcomes, job.already_done) or 'nothing to do'}")
     for line in _findings([outcome for outcome in outcomes if not outcome.error]):
         print(f"  {line}")
     if other_passes:
@@ -80,17 +95,27 @@ def _frame_range(text: str) -> range:
     return range(int(match[1]), int(match[2] or match[1]) + 1)
 
 
+def _share(text: str) -> float:
+    if not re.fullmatch(r"\d*\.?\d+", text) or float(text) > 1:
+        raise ArgumentTypeError(f"{text!r} is not a number from 0 to 1")
+    return float(text)
+
+
 def _size(text: str) -> int:
     if not (match := re.fullmatch(r"(\d*\.?\d+) ?([MG]?)B?", text.upper())) or not float(match[1]):
         raise ArgumentTypeError(f"{text!r} is not a size such as 8G or 500M")
     return int(float(match[1]) * (10**6 if match[2] == "M" else 10**9))
 
 
-def _device(name: str | None) -> "torch.device":
+def _device(name: str | None, local_rank: int) -> "torch.device":
+    """Unless one GPU is named, the processes on a machine take its GPUs in turn."""
     import torch
 
     gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())] if torch.cuda.is_available() else []
     devices = ["cuda", *gpus, "cpu"] if gpus else ["cpu"]
     if name and name not in devices:
         raise InputError(f"there is no device {name}: this machine has {', '.join(devices)}")
-    return torch.device(name or devices[0])
+    device = torch.device(gpus[local_rank % len(gpus)] if gpus and name in (None, "cuda") else name or "cpu")
+    if device.type == "cuda":
+        torch.cuda.set_device(device)
+    return device

@@ -1,0 +1,76 @@
+"""The layers that are filtered along with the beauty, and turning those that lack their colour into radiance."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from tdenoise.errors import InputError
+from tdenoise.io.layers import Layer, listed
+from tdenoise.io.layouts import PLAIN, Layout
+
+
+@dataclass(frozen=True)
+class Extras:
+    """What the user wants filtered beside the beauty."""
+
+    passes: bool = False
+    """The light passes and light groups that the layout knows."""
+    names: tuple[str, ...] = ()
+    """Further light passes, as names or patterns."""
+    alpha: bool = False
+
+
+class Lobe(NamedTuple):
+    """Passes whose radiance is each of `lights` times `color`. All are indices."""
+
+    color: int
+    lights: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Passes:
+    """Those of one picture. Their image has three channels for each layer."""
+
+    layers: tuple[Layer, ...] = ()
+    lobes: tuple[Lobe, ...] = ()
+
+    def modulate(self, image: Tensor) -> None:
+        """Make the stored passes radiance, in place. Only that adds up to the beauty, and so suits its filter."""
+        planes = image.unflatten(0, (-1, 3))
+        for lobe in self.lobes:
+            for light in lobe.lights:
+                planes[light] *= planes[lobe.color]
+
+    def demodulate(self, image: Tensor) -> None:
+        """The inverse of `modulate`. A colour that is too dark to carry the light filtered into it is raised."""
+        planes = image.unflatten(0, (-1, 3))
+        for lobe in self.lobes:
+            color, radiance = planes[lobe.color], planes[list(lobe.lights)].abs().sum(0)
+            color.clamp_(min=radiance / (_BRIGHTEST * radiance.sum() / color.relu().sum()).nan_to_num(1).clamp(1, 3e4))
+            for light in lobe.lights:
+                planes[light] = torch.where(color > 0, planes[light] / color, 0)
+
+
+_BRIGHTEST = 1000
+"""No light that is divided by its colour gets brighter than this many times its mean."""
+
+
+def find_passes(layout: Layout, layers: Sequence[Layer], guides: Sequence[Layer], extras: Extras) -> Passes:
+    """The passes among the `layers` of one picture. Its `guides` are none, unless they are the colour of a lobe."""
+    layers = [layer for layer in layers if layer.is_rgb]
+    lit = [name for lobe in layout.lobes for name in lobe[1:]]
+    known = [*layout.light, *PLAIN.light, *lit] if extras.passes else []
+    others = [layer for layer in layers if layer not in guides and not any(map(layer.is_called, layout.albedo))]
+    chosen = [layer for layer in others if any(map(layer.is_called, (*known, *extras.names)))]
+    lobes = []
+    for color_name, *light_names in layout.lobes:
+        if lights := tuple(i for i, layer in enumerate(chosen) if any(map(layer.is_called, light_names))):
+            if not (color := next((layer for layer in layers if layer.is_called(color_name)), None)):
+                path, names = layers[0].path, listed(chosen[i] for i in lights)
+                raise InputError(f"{path} lacks the pass {color_name}, without which {names} cannot be filtered")
+            chosen += [color] * (color not in chosen)
+            lobes.append(Lobe(chosen.index(color), lights))
+    return Passes(tuple(chosen), tuple(lobes))
