@@ -6,6 +6,7 @@ from tdenoise.ops.change import shading_stability
 from tdenoise.ops.clamping import clamp_pull, firefly_scale, neighbourhood
 from tdenoise.ops.filtering import EdgeStops, atrous, edge_kernel, edge_stopping_pass, predicted_pass, softmax_kernel
 from tdenoise.ops.geometry import surface
+from tdenoise.ops.inversion import invert_motion
 from tdenoise.ops.motion import motion_from_position, move_rigidly, position_from_depth, position_from_z_buffer
 from tdenoise.ops.pixels import box_mean, brightness, finite, luminance
 from tdenoise.ops.reprojection import continuity, reproject, reproject_all, valid_taps
@@ -29,6 +30,7 @@ __all__ = [
     "finite",
     "firefly_scale",
     "integrate",
+    "invert_motion",
     "luminance",
     "motion_from_position",
     "move_rigidly",
