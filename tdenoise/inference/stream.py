@@ -16,6 +16,7 @@ from torch.utils import _pytree as pytree
 from tdenoise import kernels
 from tdenoise.errors import InputError
 from tdenoise.frame import Frame, History
+from tdenoise.inference.precision import half_precision
 from tdenoise.models import Denoiser
 
 Result = tuple[Tensor, History]
@@ -24,7 +25,7 @@ Result = tuple[Tensor, History]
 class Stream:
     """Runs a model over a sequence: it keeps the history and records no gradients.
 
-    On CUDA, convolutions run in half precision, and once two frames in a row have had the same size and guides, the
+    Convolutions run in `half_precision`. On CUDA, once two frames in a row have had the same size and guides, the
     step is replayed as a CUDA graph. Frames may be on any device; the image is on the model's.
     """
 
@@ -41,8 +42,7 @@ class Stream:
             raise InputError(f"a stream takes a Frame, not a {type(frame).__name__}")
         weights = list(chain(self.model.parameters(), self.model.buffers()))
         device = weights[0].device
-        half = torch.autocast("cuda", torch.float16, enabled=device.type == "cuda", cache_enabled=False)
-        with torch.inference_mode(False), torch.no_grad(), torch.cuda.device_of(weights[0]), half:
+        with torch.inference_mode(False), torch.no_grad(), torch.cuda.device_of(weights[0]), half_precision(device):
             # Exposure and origin only align the history. That is done here, so that one graph serves all their values.
             past = self._history and self._history.aligned_to(frame)
             bare = replace(frame, exposure=None, origin=(0, 0))

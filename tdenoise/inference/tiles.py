@@ -12,6 +12,7 @@ from tdenoise import ops
 from tdenoise.frame import Frame, History
 from tdenoise.inference import spill
 from tdenoise.inference.glance import CutWatch
+from tdenoise.inference.precision import half_precision
 from tdenoise.inference.stream import Stream
 from tdenoise.io.container import Window
 from tdenoise.models import Denoiser
@@ -64,7 +65,7 @@ class TiledStream:
         inputs = _crop(frame, tile), self._past and _within(self._past, tile)
         inputs = pytree.tree_map_only(Tensor, lambda tensor: tensor.to(device), inputs)
         spill.release()
-        with torch.autocast("cuda", torch.float16, enabled=device.type == "cuda"):
+        with half_precision(device):
             return self.model(*inputs)
 
     def _tiles(self, frame: Frame) -> Iterator[tuple[Window, Window]]:

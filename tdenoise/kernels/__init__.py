@@ -1,16 +1,19 @@
-"""Triton twins of the hot ops. The torch function that a twin stands in for is its definition."""
+"""Fused twins of the hot ops, for GPU and CPU. The torch function that a twin stands in for is its definition."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import cache, wraps
 from importlib import import_module
-from typing import ParamSpec, TypeVar
+from types import ModuleType
+from typing import Any, ParamSpec, TypeVar
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.autograd import forward_ad
 from torch.utils import _pytree as pytree
 
+_NOT_YET = {"trusted_length", "integrate", "split_albedo", "shading_stability", "edge_stopping_pass"}
 P = ParamSpec("P")
 R = TypeVar("R")
 
@@ -18,20 +21,24 @@ _enabled = ContextVar("fused", default=True)
 _interpreting = ContextVar("interpreted", default=False)
 
 
-def fused(module: str, *, backward: bool) -> Callable[[Callable[P, R]], Callable[P, R]]:
-    """Run the op's namesake in `kernels.<module>` wherever it can run.
+def fused(module: str, *, backward: bool, half: bool = False) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """Run the op's namesake in `kernels.<module>` wherever it can run: on float32, or with `half` on less too.
 
-    A twin without a `backward` steps aside when gradients are needed. Any twin may do so by returning NotImplemented.
+    A twin without a `backward`, and any on the CPU, steps aside when gradients are needed. Any twin may do so by
+    returning NotImplemented.
     """
+    dtypes = (torch.float32, torch.float16, torch.bfloat16) if half else (torch.float32,)
 
     def decorate(definition: Callable[P, R]) -> Callable[P, R]:
         @wraps(definition)
         def op(*args: P.args, **kwargs: P.kwargs) -> R:
             if not torch.compiler.is_compiling() and _enabled.get():
                 tensors = [leaf for leaf in pytree.tree_leaves((args, kwargs)) if isinstance(leaf, Tensor)]
-                if _suits(tensors) and (backward or not needs_grad(*tensors)):
+                if definition.__name__ in _NOT_YET and not available(tensors[0].device):
+                    return definition(*args, **kwargs)
+                if tensors[0].dtype in dtypes and (twins := _twins(module, tensors, backward)):
                     with torch.cuda.device_of(tensors[0]):
-                        result = getattr(import_module(f"{__name__}.{module}"), definition.__name__)(*args, **kwargs)
+                        result = getattr(twins, definition.__name__)(*args, **kwargs)
                     if result is not NotImplemented:
                         return result
             return definition(*args, **kwargs)
@@ -47,7 +54,7 @@ def disabled() -> AbstractContextManager[None]:
 
 
 def interpreted() -> AbstractContextManager[None]:
-    """Run the twins on the CPU too, slowly, to check them. Triton must be imported with TRITON_INTERPRET=1."""
+    """Run the GPU's twins on the CPU, slowly, to check them. Triton must be imported with TRITON_INTERPRET=1."""
     return _setting(_interpreting, True)
 
 
@@ -66,10 +73,28 @@ def needs_grad(*tensors: Tensor) -> bool:
     return torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors)
 
 
-def _suits(tensors: list[Tensor]) -> bool:
-    first = tensors[0]
-    addressable = all(0 < tensor.numel() < 2**31 for tensor in tensors)
-    return first.dtype == torch.float32 and addressable and available(first.device)
+def _twins(module: str, tensors: list[Tensor], backward: bool) -> ModuleType | None:
+    """The twins that can take these tensors, if any."""
+    if _watched() or not all(type(x) in (Tensor, nn.Parameter) and 0 < x.numel() < 2**31 for x in tensors):
+        return None
+    if available(tensors[0].device):
+        return import_module(f"{__name__}.{module}") if backward or not needs_grad(*tensors) else None
+    readable = all(tensor.is_cpu and tensor.dtype in (torch.float32, torch.bfloat16) for tensor in tensors)
+    return _cpu().twins(module) if readable and not needs_grad(*tensors) and _cpu() else None
+
+
+def _watched() -> bool:
+    """Whether torch is tracing or transforming ops, and would miss what a twin does."""
+    transformed = torch._C._are_functorch_transforms_active() or forward_ad._current_level >= 0
+    return transformed or torch.jit.is_tracing() or torch._C._len_torch_dispatch_stack() > 0
+
+
+@cache
+def _cpu() -> Any:
+    try:
+        return import_module(f"{__name__}.cpu")
+    except (ImportError, OSError):  # llvmlite is not built for every platform
+        return None
 
 
 @cache

@@ -10,15 +10,18 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
+from tdenoise.kernels.memory import allocate
 from tdenoise.ops import pixels
 
 TINY = tl.constexpr(pixels.TINY)
 LUMA = tl.constexpr(pixels.LUMA)
+DTYPES = getattr(tl, "DTYPES", (torch.float32, torch.bfloat16, torch.float16))
+"""The precisions that a kernel can write."""
 
 
 @dataclass
 class Kernel:
-    """A Triton function whose last arguments are `height, width, ROWS, COLUMNS`, and the tile that it runs best on."""
+    """A Triton function whose last arguments are `height, width, ROWS, COLUMNS`, and its best tile on a GPU."""
 
     function: Any
     rows: int
@@ -28,9 +31,15 @@ class Kernel:
     def __call__(self, like: Tensor, *args: Any, rows: int | None = None) -> None:
         """Run over the pixels of `like`, or over so many `rows` of its width. Outputs must be contiguous."""
         batch, _, height, width = like.shape
-        grid = (triton.cdiv(width, self.columns), triton.cdiv(rows or height, self.rows), batch)
-        args = tuple(arg.contiguous() if isinstance(arg, Tensor) else arg for arg in args)
-        self.function[grid](*args, height, width, self.rows, self.columns, num_warps=self.warps, num_stages=1)
+        tile = getattr(tl, "TILE", (self.rows, self.columns))
+        grid = (triton.cdiv(width, tile[1]), triton.cdiv(rows or height, tile[0]), batch)
+        self.function[grid](*_contiguous(args), height, width, *tile, num_warps=self.warps, num_stages=1)
+
+
+def _contiguous(argument: Any) -> Any:
+    if isinstance(argument, tuple):
+        return tuple(map(_contiguous, argument))
+    return argument.contiguous() if isinstance(argument, Tensor) else argument
 
 
 def kernel(rows: int = 4, columns: int = 64, warps: int = 4) -> Callable[[Callable[..., None]], Kernel]:
@@ -50,11 +59,16 @@ def fit(images: Sequence[Tensor | None], channels: Sequence[int], *constants: Te
     """Whether a kernel can read these: alike images with so many channels, and single numbers. Torch broadcasts."""
     given = [(image, count) for image, count in zip(images, channels, strict=True) if image is not None]
     first = given[0][0]
-    alike = all(
+    alike = first.dim() == 4 and all(
         (image.shape, image.dtype, image.device) == ((len(first), count, *first.shape[-2:]), first.dtype, first.device)
         for image, count in given
     )
     return alike and len(first) < 2**16 and all(not isinstance(c, Tensor) or c.numel() == 1 for c in constants)
+
+
+def fits_folded(folded: Tensor, like: Tensor, channels: int) -> bool:
+    """Whether `folded` holds so many channels for each pixel of `like`."""
+    return (folded.shape, folded.device) == ((len(like), 4 * channels, *like[..., ::2, ::2].shape[-2:]), like.device)
 
 
 def scalars(like: Tensor, *constants: Tensor | float) -> list[Tensor]:
@@ -62,9 +76,9 @@ def scalars(like: Tensor, *constants: Tensor | float) -> list[Tensor]:
     return [c.to(like).reshape(()) if isinstance(c, Tensor) else like.new_full((), c) for c in constants]
 
 
-def empty(like: Tensor, channels: int) -> Tensor:
+def empty(like: Tensor, channels: int, dtype: torch.dtype | None = None) -> Tensor:
     """A contiguous image of the size of `like`, for a kernel to fill."""
-    return torch.empty(len(like), channels, *like.shape[-2:], dtype=like.dtype, device=like.device)
+    return allocate((len(like), channels, *like.shape[-2:]), dtype or like.dtype, like.device)
 
 
 class Pixels(NamedTuple):
@@ -119,6 +133,24 @@ def store(image: tl.tensor, at: Pixels, values: tl.tuple) -> None:
 
 
 @triton.jit
+def folded(image: tl.tensor, at: Pixels, CHANNELS: tl.constexpr) -> tl.tuple:
+    """Where the channels of the nearest pixel lie in an image that `ops.unfold_planes` would unfold."""
+    y, x = tl.minimum(at.y, at.height - 1), tl.minimum(at.x, at.width - 1)
+    rows, columns = tl.cdiv(at.height, 2), tl.cdiv(at.width, 2)
+    offset = ((y % 2 * 2 + x % 2) * rows + y // 2) * columns + x // 2
+    addresses: tl.tuple = ()
+    for channel in tl.static_range(CHANNELS):
+        addresses += (image + (at.batch * CHANNELS + channel) * (4 * rows * columns).to(tl.int64) + offset,)
+    return addresses
+
+
+@triton.jit
+def places(image: tl.tensor, at: Pixels, CHANNELS: tl.constexpr, FOLDED: tl.constexpr) -> tl.tuple:
+    """The addresses of a pixel's channels, in either layout."""
+    return folded(image, at, CHANNELS) if FOLDED else _addresses(image, at, CHANNELS)
+
+
+@triton.jit
 def scatter(image: tl.tensor, at: Pixels, values: tl.tuple, source: Pixels) -> None:
     """Add what the `source` pixels send to pixels that others send to as well."""
     addresses, mask = _addresses(image, at, len(values)), inside(at) & inside(source)
@@ -163,6 +195,19 @@ def lerp(start: tl.tensor, end: tl.tensor, weight: tl.tensor) -> tl.tensor:
 @triton.jit
 def sign(value: tl.tensor) -> tl.tensor:
     return tl.where(value > 0, 1.0, tl.where(value < 0, -1.0, 0.0))
+
+
+@triton.jit
+def tanh(value: tl.tensor) -> tl.tensor:
+    return 1 - 2 / (tl.exp(2 * clamp(value, -20.0, 20.0)) + 1)
+
+
+@triton.jit
+def add_scaled(totals: tl.tuple, values: tl.tuple, weight: tl.tensor) -> tl.tuple:
+    sums: tl.tuple = ()
+    for channel in tl.static_range(len(values)):
+        sums += (totals[channel] + weight * values[channel],)
+    return sums
 
 
 @triton.jit

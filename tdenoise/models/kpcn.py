@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from tdenoise import ops
 from tdenoise.frame import Frame, History
 from tdenoise.models.base import Denoiser, Inputs, Step, zeros
-from tdenoise.models.predictor import Evidence, Predictor, Warped
+from tdenoise.models.predictor import Predictor
 
 ALBEDO_FLOOR = 0.1
 LONGEST_HISTORY = 24
@@ -40,18 +39,18 @@ class KPCN(Denoiser):
         taps = inputs.valid_taps(past, depth_threshold, normal_threshold)
         length = ops.warp(past["length"], motion) * inputs.continuity(taps, cut_threshold)
         sharpness = ops.safe_sharpness(past["image"].detach(), motion.detach())
-        old = Warped(*(ops.cubic_warp(past[name], motion, sharpness) for name in Warped._fields))
+        old = ops.Warped(*ops.cubic_warp_all([past[name] for name in ops.Warped._fields], motion, sharpness))
         old_state = ops.warp(past["state"], motion[..., ::2, ::2] / 2)
 
         now = color, albedo, inputs.surface, motion, inputs.brightness
-        evidence = Evidence(*now, taps.sum(1, keepdim=True), length, old, old_state, past["color"])
+        evidence = ops.Evidence(*now, taps.sum(1, keepdim=True), length, old, old_state, past["color"])
         alpha, logits, shares, state = self.network(evidence)
 
         albedo = ops.accumulate(old.albedo, albedo, alpha)
         weights = KPCNWeights(inputs.frame, motion, sharpness, alpha, albedo, self.steps, logits, shares)
         image, mean = weights.filter(color, old.mean, old.image)
-        weights = replace(weights, undershoot=_undershoot(image, color))
-        image = weights.clip(image)
+        image, undershoot = ops.clip_ringing(image, color)
+        weights = replace(weights, undershoot=undershoot)
 
         buffers = {"mean": mean, "image": image, "albedo": albedo, "color": color, "state": state}
         buffers["normal"] = ops.accumulate(old.normal, inputs.surface[:, :3], alpha)
@@ -70,19 +69,21 @@ class KPCNWeights:
     albedo: Tensor
     steps: tuple[int, ...]
     logits: tuple[Tensor, ...]
+    """Folded, as the network gave them."""
     shares: tuple[Tensor, Tensor, Tensor]
     undershoot: Tensor | None = None
 
     @property
     def kernels(self) -> list[Tensor]:
         """The 3×3 kernels of each pass, and last, those over the previous image: `[B, 9, H, W]` each."""
-        return [ops.softmax_kernel(x.float(), step) for x, step in zip(self.logits, (*self.steps, 1), strict=True)]
+        logits = (ops.unfold_planes(folded, *self.alpha.shape[-2:]).float() for folded in self.logits)
+        return [ops.softmax_kernel(x, step) for x, step in zip(logits, (*self.steps, 1), strict=True)]
 
     def apply(self, signal: Tensor, history: History | None) -> tuple[Tensor, History]:
         past = (history and history.aligned_to(self.frame)) or History(zeros(signal, mean=3, image=3))
-        old_mean, old_image = (ops.cubic_warp(past[name], self.motion, self.sharpness) for name in ("mean", "image"))
+        old_mean, old_image = ops.cubic_warp_all([past["mean"], past["image"]], self.motion, self.sharpness)
         image, mean = self.filter(signal, old_mean, old_image)
-        image = self.clip(image)
+        image = image if self.undershoot is None else ops.clip(image, self.undershoot)
         return image.clone(), History.of(self.frame, {"mean": mean, "image": image}, mean=1, image=1)
 
     def filter(self, signal: Tensor, old_mean: Tensor, old_image: Tensor) -> tuple[Tensor, Tensor]:
@@ -91,17 +92,6 @@ class KPCNWeights:
         light = ops.demodulate(mean, self.albedo, ALBEDO_FLOOR)
         for logits, step in zip(self.logits, self.steps, strict=False):
             light = ops.predicted_pass(light, logits, step)
-        filtered, previous = (
-            ops.remodulate(light, self.albedo, ALBEDO_FLOOR),
-            ops.predicted_pass(old_image, self.logits[-1], 1),
-        )
-        return (self.shares[0] * filtered).addcmul(self.shares[1], previous).addcmul(self.shares[2], signal), mean
-
-    def clip(self, image: Tensor) -> Tensor:
-        """Black where the beauty undershot. Gradients pass as if unclipped, so that training learns to avoid it."""
-        return image if self.undershoot is None else image - image.detach() * self.undershoot
-
-
-def _undershoot(image: Tensor, color: Tensor) -> Tensor:
-    """Where ringing alone made the result negative: no noisy pixel nearby is."""
-    return (image < 0) & (F.max_pool2d(-color.detach(), 3, 1, 1) <= 0)
+        filtered = ops.remodulate(light, self.albedo, ALBEDO_FLOOR)
+        previous = ops.predicted_pass(old_image, self.logits[-1], 1)
+        return ops.mix(self.shares, (filtered, previous, signal)), mean

@@ -10,9 +10,9 @@ from torch import Tensor, nn
 from tdenoise import ops
 from tdenoise.frame import History
 from tdenoise.models.base import Inputs
-from tdenoise.models.features import COARSE_FEATURES, bounded_exp, coarse_features, compress, fold, unfold
 from tdenoise.models.kpcn import ALBEDO_FLOOR
 from tdenoise.models.unet import UNet
+from tdenoise.ops.features import COARSE_FEATURES, bounded_exp, coarse_features, compress, fold, unfold
 from tdenoise.ops.pixels import TINY
 
 FEATURES = 24

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
+
+from tdenoise import ops
 
 
 def conv(inputs: int, outputs: int, size: int, stride: int = 1, scale: float = 1) -> nn.Conv2d:
@@ -16,13 +17,18 @@ def conv(inputs: int, outputs: int, size: int, stride: int = 1, scale: float = 1
     return layer
 
 
+def _run(layer: nn.Module, x: Tensor, onto: Tensor | None = None, relu: bool = True) -> Tensor:
+    assert isinstance(layer, nn.Conv2d)
+    return ops.convolve(x, layer.weight, layer.bias, layer.stride[0], onto, relu=relu)
+
+
 class Block(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.first, self.second = conv(width, width, 3), conv(width, width, 3, scale=0.2)
 
     def forward(self, x: Tensor) -> Tensor:
-        return F.relu(x + self.second(F.relu(self.first(x))))
+        return _run(self.second, _run(self.first, x), onto=x)
 
 
 class UNet(nn.Module):
@@ -41,17 +47,14 @@ class UNet(nn.Module):
         self.head = conv(2 * widths[0], outputs, 1, scale=0.02)
 
     def forward(self, features: Tensor, coarse_features: Sequence[Tensor]) -> Tensor:
-        x, skips = self.encode[0](F.relu(self.stem(features))), []
+        return _run(self.head, self.body(features, coarse_features), relu=False)
+
+    def body(self, features: Tensor, coarse_features: Sequence[Tensor]) -> Tensor:
+        """All but the head."""
+        x, skips = self.encode[0](_run(self.stem, features)), []
         for level, coarse in enumerate(coarse_features):
             skips.append(x)
-            x = self.encode[level + 1](F.relu(self.down[level](x) + self.inject[level](coarse)))
-        for level, skip in reversed(list(enumerate(skips))):
-            x = self.decode[level](skip + _enlarge(self.up[level](x))[..., : skip.shape[-2], : skip.shape[-1]])
-        return self.head(F.relu(self.context(x) + self.detail(features)))
-
-
-def _enlarge(x: Tensor) -> Tensor:
-    """Nearest-neighbour upsampling that stays channels-last and, unlike `interpolate`, in half precision."""
-    batch, channels, height, width = x.shape
-    repeated = x.permute(0, 2, 3, 1)[:, :, None, :, None].expand(-1, -1, 2, -1, 2, -1)
-    return repeated.reshape(batch, 2 * height, 2 * width, channels).permute(0, 3, 1, 2)
+            x = self.encode[level + 1](_run(self.down[level], x, onto=_run(self.inject[level], coarse, relu=False)))
+        for level in reversed(range(len(skips))):
+            x = self.decode[level](ops.add_enlarged(skips.pop(), _run(self.up[level], x, relu=False)))
+        return _run(self.context, x, onto=_run(self.detail, features, relu=False))

@@ -4,26 +4,39 @@ from tdenoise.ops.accumulation import Average, accumulate, blend_factor, estimat
 from tdenoise.ops.albedo import demodulate, remodulate, split_albedo
 from tdenoise.ops.change import shading_stability
 from tdenoise.ops.clamping import clamp_pull, firefly_scale, neighbourhood
+from tdenoise.ops.convolution import add_enlarged, convolve
+from tdenoise.ops.evidence import Evidence, Warped, describe
+from tdenoise.ops.features import coarse_features
 from tdenoise.ops.filtering import EdgeStops, atrous, edge_kernel, edge_stopping_pass, predicted_pass, softmax_kernel
 from tdenoise.ops.geometry import surface
 from tdenoise.ops.inversion import invert_motion
+from tdenoise.ops.mixing import clip, clip_ringing, mix, mixing_weights
 from tdenoise.ops.motion import motion_from_position, move_rigidly, position_from_depth, position_from_z_buffer
-from tdenoise.ops.pixels import box_mean, brightness, finite, luminance
+from tdenoise.ops.pixels import box_mean, brightness, finite, luminance, unfold_planes
 from tdenoise.ops.reprojection import continuity, reproject, reproject_all, valid_taps
-from tdenoise.ops.warping import cubic_warp, safe_sharpness, warp
+from tdenoise.ops.warping import cubic_warp, cubic_warp_all, safe_sharpness, warp
 
 __all__ = [
     "Average",
     "EdgeStops",
+    "Evidence",
+    "Warped",
     "accumulate",
+    "add_enlarged",
     "atrous",
     "blend_factor",
     "box_mean",
     "brightness",
     "clamp_pull",
+    "clip",
+    "clip_ringing",
+    "coarse_features",
     "continuity",
+    "convolve",
     "cubic_warp",
+    "cubic_warp_all",
     "demodulate",
+    "describe",
     "edge_kernel",
     "edge_stopping_pass",
     "estimate_variance",
@@ -32,6 +45,8 @@ __all__ = [
     "integrate",
     "invert_motion",
     "luminance",
+    "mix",
+    "mixing_weights",
     "motion_from_position",
     "move_rigidly",
     "neighbourhood",
@@ -47,6 +62,7 @@ __all__ = [
     "split_albedo",
     "surface",
     "trusted_length",
+    "unfold_planes",
     "valid_taps",
     "warp",
 ]

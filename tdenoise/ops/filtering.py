@@ -8,7 +8,7 @@ from torch import Tensor
 
 from tdenoise.kernels import fused
 from tdenoise.ops.geometry import SURFACE_CHANNELS
-from tdenoise.ops.pixels import TINY, luminance, neighbours
+from tdenoise.ops.pixels import TINY, luminance, neighbours, unfold_planes
 
 B3_SPLINE = (1 / 16, 1 / 4, 3 / 8, 1 / 4, 1 / 16)
 
@@ -37,7 +37,9 @@ def softmax_kernel(logits: Tensor, step: int) -> Tensor:
 
 @fused("predicted", backward=True)
 def predicted_pass(signal: Tensor, logits: Tensor, step: int) -> Tensor:
-    """A pass whose kernels a network chose. Linear in `signal`."""
+    """A pass whose kernels a network chose: nine `logits` for each pixel, which may be folded. Linear in `signal`."""
+    if logits.shape[1] == 4 * 9:
+        logits = unfold_planes(logits, *signal.shape[-2:])
     return atrous(signal, softmax_kernel(logits.to(signal.dtype), step), step)
 
 

@@ -6,6 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from tdenoise.kernels import fused
+
 TINY = 1e-12
 """Guards divisions. It is far below any radiance or inverse depth, so that results do not depend on units."""
 
@@ -18,6 +20,7 @@ def luminance(color: Tensor) -> Tensor:
     return LUMA[0] * red + LUMA[1] * green + LUMA[2] * blue
 
 
+@fused("pointwise", backward=False)
 def finite(image: Tensor) -> Tensor:
     """The image with NaNs and infinities set to 0."""
     return image.nan_to_num(0, 0, 0)
@@ -58,6 +61,12 @@ def box_mean(image: Tensor, radius: int) -> Tensor:
     # Plain planes are never channels-last, for which CUDA gets the gradient of a padded pool wrong.
     rows = F.avg_pool2d(image.flatten(0, -3), (1, size), 1, (0, radius), count_include_pad=False)
     return F.avg_pool2d(rows, (size, 1), 1, (radius, 0), count_include_pad=False).view(image.shape)
+
+
+def unfold_planes(folded: Tensor, height: int, width: int) -> Tensor:
+    """`[B, 4C, H/2, W/2]`, sizes rounded up, as `[B, C, H, W]`: each four planes are the corners of 2×2 blocks."""
+    blocks = folded.unflatten(1, (-1, 2, 2)).permute(0, 1, 4, 2, 5, 3)
+    return blocks.flatten(4).flatten(2, 3)[..., :height, :width]
 
 
 def slope(image: Tensor) -> tuple[Tensor, Tensor]:

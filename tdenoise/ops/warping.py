@@ -1,5 +1,7 @@
 """Fetching last frame's pixels along the motion vectors without judging them: that is left to a network."""
 
+from collections.abc import Sequence
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -21,14 +23,20 @@ def warp(image: Tensor, motion: Tensor) -> Tensor:
     return sample(image, pixel_centers(motion) + motion, "bilinear")
 
 
-@fused("warp", backward=True)
 def cubic_warp(image: Tensor, motion: Tensor, sharpness: Tensor) -> Tensor:
     """`image` at each pixel plus its motion: bilinear at `sharpness` 0, bicubic at 1. Off screen, the border."""
+    return cubic_warp_all([image], motion, sharpness)[0]
+
+
+@fused("warp", backward=True)
+def cubic_warp_all(images: Sequence[Tensor], motion: Tensor, sharpness: Tensor) -> tuple[Tensor, ...]:
+    """`cubic_warp` for several images at once."""
     position = pixel_centers(motion) + motion
-    soft, sharp = (sample(image, position, mode, "border") for mode in ("bilinear", "bicubic"))
-    return torch.lerp(soft, sharp, sharpness)
+    both = ([sample(image, position, mode, "border") for mode in ("bilinear", "bicubic")] for image in images)
+    return tuple(torch.lerp(soft, sharp, sharpness) for soft, sharp in both)
 
 
+@fused("warp", backward=False)
 def safe_sharpness(image: Tensor, motion: Tensor) -> Tensor:
     """The sharpness for `cubic_warp`: near 1, but near 0 where a bright edge would ring into its dark side."""
     soft, sharp = (cubic_warp(image, motion, torch.full_like(motion[:, :1], value)) for value in (0, 1))

@@ -1,4 +1,4 @@
-"""Compile every kernel of `svgf`, forward and backward, for an H100. It needs no GPU, and runs none of them."""
+"""Compile every kernel, forward and backward, for an H100. It needs no GPU, and runs none of them."""
 
 from types import SimpleNamespace
 
@@ -7,7 +7,7 @@ import triton
 from triton.backends.compiler import GPUTarget
 
 from tdenoise import Frame, kernels
-from tdenoise.models import SVGF
+from tdenoise.models import KPCN, SVGF
 
 
 def compile_all(sizes=((1, 32, 48), (2, 1, 1), (3, 17, 5))):
@@ -34,6 +34,13 @@ def compile_all(sizes=((1, 32, 48), (2, 1, 1), (3, 17, 5))):
         with torch.no_grad():
             _, history = model(Frame(color, object_id=plane))
         model(Frame(color, object_id=plane, depth_change=plane), history)[0].sum().backward()
+    # The CPU's autocast stands in for CUDA's. Sizes that divide by 16 get wider loads, and so kernels of their own.
+    network = KPCN(widths=(16, 24), state=8, steps=(1,))
+    with torch.autocast("cpu", torch.float16):
+        with torch.no_grad():
+            network(Frame(torch.rand(1, 3, 32, 48)))
+        _, history = network(Frame(color))
+        network(Frame(color), history)[0].sum().backward()
     return list(binaries.values())
 
 

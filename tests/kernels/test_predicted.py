@@ -36,3 +36,16 @@ def test_cubic_warp(image):
 def test_predicted_pass(image, step, dtype, tolerance):
     logits = (3 * image(9)).to(dtype).requires_grad_()
     compare(ops.predicted_pass, image(3).requires_grad_(), logits, step, tolerance=tolerance)
+
+
+def test_predicted_pass_with_folded_logits(image):
+    logits = (3 * image(36))[..., ::2, ::2].requires_grad_()
+    compare(ops.predicted_pass, image(3).requires_grad_(), logits, 2)
+
+
+def test_only_some_of_the_warped_images_need_gradients(image):
+    def middle(*args):
+        return ops.cubic_warp_all(args[:3], *args[3:])[1]
+
+    unused = image(1).requires_grad_().clone()
+    compare(lambda *args: middle(unused, *args), image(3).requires_grad_(), image(2), 2 * image(2), image(1).sigmoid())

@@ -169,5 +169,6 @@ def test_every_kernel_compiles_for_hopper_once_for_all_sizes():
     script = Path(__file__).with_name("compile_all.py")
     names = subprocess.check_output([sys.executable, script], env=environment, text=True).split()
     assert {"_filter", "_filter_backward", "_integrate", "_integrate_backward", "_split", "_reproject"} <= set(names)
+    assert {"_describe", "_pool", "_product", "_add_enlarged", "_weigh", "_pass", "_warp", "_clip"} <= set(names)
     assert names.count("_filter") == 2  # with and without gradients
     assert names.count("_integrate") == 1

@@ -78,6 +78,14 @@ def test_gradients_reach_earlier_frames_and_every_weight(model):
     assert all(x.grad.isfinite().all() and x.grad.any() for x in (frames[0].color, *model.parameters()))
 
 
+def test_the_network_compiles_as_one_graph_for_training(model):
+    frames = shot(frames=1)
+    with torch.autocast("cpu", torch.bfloat16):
+        expected = run(model, frames)
+        model.network.compile(backend="eager", fullgraph=True)
+        torch.testing.assert_close(run(model, frames), expected)
+
+
 def test_a_bright_edge_does_not_ring_into_the_dark():
     image = torch.where(torch.arange(12) < 6, 0.05, 50.0).expand(1, 3, 4, 12)
     motion = torch.full((1, 2, 4, 12), 0.5)

@@ -4,9 +4,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from tdenoise.kernels import fused
+
 COARSE_FEATURES = 8
 
 
+@fused("features", backward=False)
 def coarse_features(radiance: Tensor, levels: int) -> list[Tensor]:
     """Means of linear radiance for each lower level, which a network cannot easily form from logarithms."""
     features = []
