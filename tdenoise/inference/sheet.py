@@ -19,7 +19,13 @@ def write_sheets(path: Path, sheets: list[Tensor]) -> None:
     """Write the sheets below one another as a PNG."""
     width = max(sheet.shape[-1] for sheet in sheets)
     image = torch.cat([F.pad(sheet, (0, width - sheet.shape[-1])) for sheet in sheets], 1)
-    _, encoded = cv2.imencode(".png", (255 * image.flip(0).permute(1, 2, 0)).round().byte().contiguous().numpy())
+    write_image(path, image)
+
+
+def write_image(path: Path, image: Tensor, *options: int) -> None:
+    """Write `[3, H, W]` from 0 to 1 in the format that the suffix names, with OpenCV's `options`."""
+    pixels = (255 * image.flip(0).permute(1, 2, 0)).round().byte().contiguous().numpy()
+    _, encoded = cv2.imencode(path.suffix, pixels, options)
     write_atomically(path, [encoded.tobytes()])
 
 

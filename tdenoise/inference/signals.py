@@ -15,7 +15,7 @@ from tdenoise.models.base import Inputs
 
 W = TypeVar("W", bound=Any)
 
-_ALPHA_RADIUS = 2
+_ALPHA_RADIUS = 1
 """Filtered alpha stays between the least and the greatest of the noisy values this near."""
 
 
@@ -61,8 +61,10 @@ class LayeredFrame(Frame):
             return torch.cat(list(images), 1)
         covered, clear = (image.mean(1, keepdim=True).relu() for image in images[-2:])
         alpha = torch.where(covered + clear > 0, covered / (covered + clear), self.alpha)
-        low, high = (s * F.max_pool2d(s * self.alpha, 2 * _ALPHA_RADIUS + 1, 1, _ALPHA_RADIUS) for s in (-1, 1))
-        return torch.cat([*images[:-2], alpha.clamp(low, high)], 1)
+        alpha = alpha.clamp(-_greatest_nearby(-self.alpha), _greatest_nearby(self.alpha))
+        # What was transparent and black stays so: light that spread there would show in every composite.
+        empty = _greatest_nearby(self.color.abs().sum(1, keepdim=True) + self.alpha.abs()) == 0
+        return torch.where(empty, torch.cat(self.layers, 1), torch.cat([*images[:-2], alpha], 1))
 
 
 pytree.register_dataclass(LayeredFrame)
@@ -93,6 +95,10 @@ class Layered(Denoiser):
     ) -> Tensor:
         """The image of a step, given those of the colour and of each signal."""
         return frame.assemble(images)
+
+
+def _greatest_nearby(image: Tensor) -> Tensor:
+    return F.max_pool2d(image, 2 * _ALPHA_RADIUS + 1, 1, _ALPHA_RADIUS)
 
 
 def _joined(histories: Sequence[History]) -> History:

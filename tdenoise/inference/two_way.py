@@ -68,7 +68,7 @@ class TwoWayStream:
         self._backward.reset()
         for i in reversed(range(wanted.index(True), len(frames)) if any(wanted) else ()):
             frame = frames[i].to(self._device)
-            future = self._backward(_reversed(frame, later or frame))
+            future = self._backward(played_backwards(frame, later or frame))
             if i < len(wanted) and wanted[i]:
                 futures[i] = spill.on_disk(future) if self._spills else future
             later, future = frame, None  # type: ignore[assignment]
@@ -128,7 +128,7 @@ def _channels(frame: LayeredFrame) -> list[int]:
     return [*SIDE_CHANNELS, *[3, 3] * frame.signal_count]
 
 
-def _reversed(frame: Frame, later: Frame) -> Frame:
+def played_backwards(frame: Frame, later: Frame) -> Frame:
     """The frame as it is when the sequence is played backwards, so that it follows `later`."""
     motion = frame.forward_motion
     if motion is None and later.motion is not None and len(later.color) == len(frame.color):

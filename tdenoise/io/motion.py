@@ -98,12 +98,13 @@ def _departure(picture: Picture, wanted: bool) -> Picture | None:
 
 
 def _use_forward_vectors(picture: Picture, departure: Picture, pair: Pair, convention: Convention, frames: int) -> None:
-    if Trial(departure, pair, convention, frames).doubts(convention):
-        picture.notes.append("the forward vectors do not fit the frames, so the backward ones were inverted")
-        return
-    _restate(departure, convention, frames)
-    _fill_sky(departure, pair)
-    picture.images["arrival"] = departure.images["motion"]
+    trial = Trial(departure, pair, convention, frames)
+    if trial.doubts(convention):
+        picture.notes.append("the forward vectors do not fit the frames, and are not used")
+    elif trial.confirms(convention):
+        _restate(departure, convention, frames)
+        _fill_sky(departure, pair)
+        picture.images["arrival"] = departure.images["motion"]
 
 
 def _fill_sky(picture: Picture, pair: Pair) -> None:

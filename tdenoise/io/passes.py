@@ -11,6 +11,9 @@ from tdenoise.errors import InputError
 from tdenoise.io.layers import Layer, listed
 from tdenoise.io.layouts import PLAIN, Layout
 
+_DARKEST = 2**-10
+"""The least colour that light is divided by."""
+
 
 @dataclass(frozen=True)
 class Extras:
@@ -48,14 +51,10 @@ class Passes:
         """The inverse of `modulate`. A colour that is too dark to carry the light filtered into it is raised."""
         planes = image.unflatten(0, (-1, 3))
         for lobe in self.lobes:
-            color, radiance = planes[lobe.color], planes[list(lobe.lights)].abs().sum(0)
-            color.clamp_(min=radiance / (_BRIGHTEST * radiance.sum() / color.relu().sum()).nan_to_num(1).clamp(1, 3e4))
+            color, radiance = planes[lobe.color].clamp_min(_DARKEST), planes[list(lobe.lights)].abs().sum(0)
+            planes[lobe.color] = torch.where(radiance > _DARKEST * radiance.mean(), color, planes[lobe.color].relu())
             for light in lobe.lights:
-                planes[light] = torch.where(color > 0, planes[light] / color, 0)
-
-
-_BRIGHTEST = 1000
-"""No light that is divided by its colour gets brighter than this many times its mean."""
+                planes[light] /= color
 
 
 def find_passes(layout: Layout, layers: Sequence[Layer], guides: Sequence[Layer], extras: Extras) -> Passes:

@@ -89,7 +89,7 @@ class Denoiser(nn.Module, ABC):
     def step(self, frame: Frame, history: History | None = None) -> Step:
         """As `forward`, with the weights that were chosen: to look at, or to filter other signals with."""
         past = history and history.aligned_to(frame)
-        inputs = _complete(frame, past, next(self.parameters()).dtype)
+        inputs = complete(frame, past, next(self.parameters()).dtype)
         return self.denoise(inputs, past or History.of(frame, self.blank(inputs.raw_color)))
 
     @abstractmethod
@@ -106,7 +106,8 @@ def zeros(like: Tensor, **channels: int) -> dict[str, Tensor]:
     return {name: like.new_zeros(len(like), count, *like.shape[-2:]) for name, count in channels.items()}
 
 
-def _complete(frame: Frame, past: History | None, dtype: torch.dtype) -> Inputs:
+def complete(frame: Frame, past: History | None, dtype: torch.dtype) -> Inputs:
+    """The frame made ready for the ops."""
     color = frame.color.to(dtype)
 
     def given(image: Tensor | None, channels: int, otherwise: float = 0) -> Tensor:

@@ -15,17 +15,19 @@ from tdenoise.errors import InputError
 from tdenoise.frame import Frame
 from tdenoise.models.constants import Constants
 from tdenoise.training.batches import Batch
+from tdenoise.training.merging import new_merge
 from tdenoise.training.optimizer import Muon
 from tdenoise.training.unroll import Carry, Unroll, detached
 
 
 class Training(lightning.LightningModule):
-    """Trains a denoiser, and writes it as `model.safetensors` in the run's folder after each epoch.
+    """Trains a denoiser or a merge, and writes `model.safetensors` or `merge.safetensors` after each epoch.
 
     Args:
         architecture: One of `tdenoise.models.ARCHITECTURES`, to train from scratch.
         options: Its constructor's arguments.
         start_from: A shipped name or a checkpoint, to fine-tune. It replaces the two above.
+        merge: The arguments of a `Merge`, to train that instead, for the network `start_from`, which is frozen.
         learning_rate: The peak of the schedule.
         weight_decay: For convolutions.
         warmup_steps: The rate rises over these steps.
@@ -44,6 +46,7 @@ class Training(lightning.LightningModule):
         architecture: str = "kpcn",
         options: dict[str, Any] | None = None,
         start_from: str | None = None,
+        merge: dict[str, Any] | None = None,
         learning_rate: float = 1.8e-3,
         weight_decay: float = 0.08,
         warmup_steps: int = 200,
@@ -62,7 +65,7 @@ class Training(lightning.LightningModule):
             denoiser = models.load(start_from) if start_from else models.ARCHITECTURES[architecture](**options or {})
         except TypeError as error:
             raise InputError(f"the options do not fit {architecture}: {error}") from error
-        self.unroll = Unroll(denoiser, first_weight, compile)
+        self.unroll = Unroll(denoiser, first_weight, compile, None if merge is None else new_merge(denoiser, merge))
         self.register_buffer("term_weights", torch.tensor([1, flicker_weight, energy_weight]), persistent=False)
         self._carry: Carry = {}
 
@@ -70,8 +73,12 @@ class Training(lightning.LightningModule):
     def denoiser(self) -> models.Denoiser:
         return self.unroll.denoiser
 
+    @property
+    def trained(self) -> models.Denoiser | models.Merge:
+        return self.unroll.merge or self.denoiser
+
     def configure_optimizers(self) -> Muon:
-        learned = {name: weight for name, weight in self.denoiser.named_parameters() if weight.requires_grad}
+        learned = {name: weight for name, weight in self.trained.named_parameters() if weight.requires_grad}
         # An output layer's rows mean unlike things, and should not be forced to move alike.
         inner = [name for name, weight in learned.items() if weight.dim() > 1 and "head" not in name]
         rest = {"params": [weight for name, weight in learned.items() if name not in inner]}
@@ -103,19 +110,16 @@ class Training(lightning.LightningModule):
         folder = Path(self.trainer.log_dir or self.trainer.default_root_dir)
         if self.trainer.is_global_zero:
             folder.mkdir(parents=True, exist_ok=True)
-            models.save(self.denoiser, folder / "model.safetensors", half=True)
+            models.save(self.trained, folder / f"{'merge' if self.unroll.merge else 'model'}.safetensors", half=True)
 
     def validation_step(self, clip: dict[str, Tensor], index: int) -> None:
         """Scores the first render of a clip: its first frame, and the last that has a reference."""
-        images, history = [], None
         color, albedo, normal = (clip[name][0, :, None].float() for name in ("color", "albedo", "normal"))
         depth, motion, reference = (
             x[:, None].float() for x in (clip["depth"], clip["motion"], clip["reference"].mean(0))
         )
         with torch.compiler.set_stance("force_eager"):
-            for fields in zip(color, albedo, normal, depth, motion, strict=True):
-                image, history = self.denoiser(Frame(*fields), history)
-                images.append(image)
+            images, _ = self.unroll.run(list(map(Frame, color, albedo, normal, depth, motion)), None)
         known = clip["has_reference"].tolist()
         t = max(t for t, present in enumerate(known) if present)
         figures = {"psnr": metrics.psnr(images[t], reference[t]), "energy": metrics.energy(images[t], reference[t])}

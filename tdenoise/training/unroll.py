@@ -1,28 +1,36 @@
 """Back-propagation through time over one window. It never waits for the device, so a CUDA graph can hold it."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 
 from tdenoise import metrics, ops
-from tdenoise.frame import History
-from tdenoise.models import Denoiser
+from tdenoise.frame import Frame, History
+from tdenoise.models import Denoiser, Merge
 from tdenoise.training import losses
 from tdenoise.training.batches import Batch
+from tdenoise.training.merging import merged_window
 
 Carry = dict[str, Tensor]
 """What one window hands to the next: the history's buffers, the last error and whether it was scored."""
 
 
 class Unroll(nn.Module):
-    """A first frame counts `first_weight` times. With `compile`, the losses and any network are compiled."""
+    """A first frame counts `first_weight` times. With `compile`, the losses and any network are compiled.
 
-    def __init__(self, denoiser: Denoiser, first_weight: float, compile: bool) -> None:
+    With a `merge`, the denoiser runs both ways over the window, and only the merge gets gradients.
+    """
+
+    def __init__(self, denoiser: Denoiser, first_weight: float, compile: bool, merge: Merge | None = None) -> None:
         super().__init__()
-        self.denoiser, self.first_weight = denoiser, first_weight
+        self.denoiser, self.merge, self.first_weight = denoiser, merge, first_weight
+        if merge is not None:
+            denoiser.requires_grad_(False)
         self.display_error, self.terms = losses.display_error, losses.terms
         if compile:
             self.display_error, self.terms = (torch.compile(f, dynamic=False) for f in (self.display_error, self.terms))
-            if isinstance(network := getattr(denoiser, "network", None), nn.Module):
+            for network in filter(None, (getattr(module, "network", None) for module in (denoiser, merge))):
                 # The network chooses its own layouts. Inductor's choice would make the images channels-last too.
                 network.compile(dynamic=False, options={"layout_optimization": False})
 
@@ -36,9 +44,9 @@ class Unroll(nn.Module):
         last_error, last_scored = buffers.pop("error"), buffers.pop("scored")
         # Episodes start only where windows do.
         history = History({name: ops.finite(image) * batch.keep_history[0] for name, image in buffers.items()})
+        images, history = self.run([now.frame for now in batch.unbind()], history)
         terms = []
-        for now in batch.unbind():
-            image, history = self.denoiser(now.frame, history)
+        for now, image in zip(batch.unbind(), images, strict=True):
             error = self.display_error(image, now.targets, now.display)
             change, _ = metrics.error_change(error, last_error, now.true_motion)
             terms.append(self.terms(image, now.targets, now.display, error, change))
@@ -50,6 +58,17 @@ class Unroll(nn.Module):
         means = (torch.stack(terms) * weights).sum((0, 2)) / weights.sum((0, 2)).clamp_min(1)
         carry = {name: history[name] for name in buffers} | {"error": last_error, "scored": batch.scored[-1].clone()}
         return means, detached(carry)
+
+    def run(self, frames: Sequence[Frame], history: History | None) -> tuple[Sequence[Tensor], History]:
+        """The image of each frame, and the history after the last."""
+        if self.merge is not None:
+            return merged_window(self.denoiser, self.merge, frames, history)
+        images = []
+        for frame in frames:
+            image, history = self.denoiser(frame, history)
+            images.append(image)
+        assert history is not None
+        return images, history
 
 
 def detached(carry: Carry) -> Carry:

@@ -9,7 +9,7 @@ import pytest
 import tdenoise
 from tdenoise.inference.job import WARM_UP, Job
 from tdenoise.io import Shot, open_shot
-from tdenoise.io.shot import Render
+from tdenoise.io.exr import Exr
 from tests.io.renders import denoise, write_shot
 
 DIES_IN_SECOND_WRITE = """
@@ -99,7 +99,7 @@ def test_a_long_shot_is_neither_held_nor_read_in_full(tmp_path, monkeypatch):
     monkeypatch.setattr(Shot, "load", lambda shot, number: loaded.append(number) or load(shot, number))
     outcomes = iter(Job([shot], tmp_path / "out", tdenoise.load("svgf"), frames=range(20, 30)))
     kept = [next(outcomes) for _ in range(9)]
-    assert sum(type(thing) is Render for thing in gc.get_objects()) <= 2
+    assert sum(type(thing) is Exr for thing in gc.get_objects()) <= 2
     assert [outcome.number for outcome in (*kept, *outcomes)] == list(range(20, 30))
     assert sorted(loaded) == list(range(20 - WARM_UP, 30))
 

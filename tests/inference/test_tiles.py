@@ -8,6 +8,7 @@ from tdenoise.inference import memory
 from tdenoise.inference.tiles import TiledStream
 from tdenoise.io import open_shot
 from tdenoise.models import ARCHITECTURES
+from tests.inference.networks import frame
 from tests.io.renders import channels, denoise, rgb, rms, scene, write, write_shot
 
 CPU = torch.device("cpu")
@@ -33,6 +34,17 @@ def test_tiles_equal_the_whole(build, size, pan):
         with model.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0].color.numel())):
             assert rms(tiled(frame), expected) < 1e-4
     assert min(seen) < frame.color.numel()
+
+
+@pytest.mark.parametrize("build", [lambda: tdenoise.load("svgf"), network])
+@pytest.mark.parametrize("survivors", [20, 170])
+def test_tiles_agree_on_whether_there_was_a_cut(build, survivors):
+    model = build().eval()
+    whole, tiled = tdenoise.Stream(model), TiledStream(model, 1)
+    for number in range(2):
+        still = frame(number, pan=(0, 0), size=(16, 480))
+        still.depth[..., survivors:] *= 1 + 3 * number
+        assert rms(tiled(still), whole(still)) < 1e-4
 
 
 def test_a_memory_limit_changes_nothing_but_is_reported_when_too_low(tmp_path, capsys):

@@ -8,6 +8,7 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import tdenoise
+from tdenoise.models import KPCN, load_merge
 from tdenoise.training.command import launch
 
 ROOT = Path(__file__).parents[2]
@@ -49,11 +50,23 @@ def test_fine_tuning_moves_every_sigma_and_logs_it(clips, tmp_path):
     assert tags["images"]
 
 
-@pytest.mark.parametrize("config", ["kpcn", "kpcn-fast"])
+@pytest.mark.parametrize("config", ["kpcn", "kpcn-fast", "merge"])
 def test_the_shipped_configs_run_in_mixed_precision(clips, tmp_path, config):
     run = launch(arguments(clips, tmp_path, config=config, steps=1))
     assert run.trainer.precision == "bf16-mixed"
-    assert all(weight.grad is not None and weight.grad.any() for weight in run.model.parameters())
+    assert all(weight.grad is not None and weight.grad.any() for weight in run.model.trained.parameters())
+
+
+def test_a_merge_learns_while_its_network_stays_frozen(clips, tmp_path):
+    tdenoise.save(network := KPCN([8, 8], 4, [1]), tmp_path / "network.safetensors")
+    options = f"--model.start_from={tmp_path / 'network.safetensors'}", "--model.merge.widths=[8, 8]"
+    options += ("--trainer.precision=32", "--model.warmup_steps=2", "--model.learning_rate=0.02")
+    untrained = launch(arguments(clips, tmp_path, *options, "--model.learning_rate=0", config="merge", steps=3))
+    run = launch(arguments(clips, tmp_path, *options, "--data.steps_per_epoch=20", config="merge", steps=20))
+    before, after = (each.trainer.callback_metrics["validation/psnr"] for each in (untrained, run))
+    assert after > before + 0.3
+    torch.testing.assert_close(run.model.denoiser.state_dict(), network.state_dict(), rtol=0, atol=0)
+    assert load_merge(Path(run.trainer.log_dir) / "merge.safetensors").config["widths"] == [8, 8]
 
 
 def test_two_processes_train_together(clips, tmp_path):

@@ -32,6 +32,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--alpha", action="store_true", help="filter alpha too")
     parser.add_argument("--strength", type=_share, default=1, metavar="S", help="0 keeps all the noise (default: 1)")
     parser.add_argument("--frames", type=_frame_range, metavar="A-B", help="write only these frames")
+    parser.add_argument("--preview", action="store_true", help="write a before/after flip-book to OUTDIR/preview")
     parser.add_argument("--device", help="cpu, cuda or cuda:N (default: cuda where there is one)")
     parser.add_argument("--max-memory", type=_size, metavar="SIZE", help="tile to stay within, say, 4G (default: 8G)")
     parser.add_argument("--overwrite", action="store_true", help="replace whatever is in the results' place")
@@ -43,6 +44,7 @@ def run(args: Namespace) -> int:
     from tqdm import tqdm
 
     from tdenoise.inference.job import Job
+    from tdenoise.inference.preview import Preview
     from tdenoise.inference.ranks import Rank
     from tdenoise.inference.sequence import choose_merge
     from tdenoise.io import find_shots
@@ -55,10 +57,11 @@ def run(args: Namespace) -> int:
     model = load(args.model or DEFAULT).to(_device(args.device, rank.local)).eval()
     options = {name: getattr(args, name) for name in ("strength", "frames", "overwrite", "max_memory")}
     job = Job(shots, args.output, model, choose_merge(model, args.causal, args.merge), rank=rank, **options)
+    preview = Preview(job.outputs, shots, overwrite=args.overwrite) if args.preview else None
     OpenEXR.set_global_thread_count(torch.get_num_threads())
 
-    outcomes = []
-    for outcome in tqdm(job, unit="frame", disable=bool(rank.index) or None):
+    outcomes, quiet = [], bool(rank.index) or None  # None: unless it is a terminal
+    for outcome in tqdm(job, unit="frame", disable=quiet):
         outcomes.append(outcome)
         if outcome.error:
             tqdm.write(f"tdenoise: {outcome.error}", sys.stderr)
@@ -67,6 +70,12 @@ def run(args: Namespace) -> int:
         print(f"  {line}")
     if other_passes:
         print(f"  left alone, as other passes: {', '.join(map(str, other_passes))}")
+    if preview:
+        failed = {(outcome.shot, outcome.number) for outcome in outcomes if outcome.error}
+        for shot, number in tqdm(job.frames, "preview", unit="frame", disable=quiet):
+            if (shot, number) not in failed:
+                preview.add(shot, number)
+        print(f"  preview: {preview.save()}")
     return int(any(outcome.error for outcome in outcomes))
 
 
