@@ -6,9 +6,6 @@ from torch import Tensor
 from tdenoise.kernels.layers import LAST, fits, fits_enlarged, output
 from tdenoise.ops.convolution import network_dtype
 
-_STRIP = 4112
-"""The pixels that a thread multiplies at a time: few enough for its cache, whose sets a power of two would crowd."""
-
 
 def convolve(
     x: Tensor,
@@ -49,14 +46,10 @@ def _has_onednn(dtype: torch.dtype) -> bool:
 
 def _product(x: Tensor, weight: Tensor, bias: Tensor, relu: bool, result: Tensor) -> Tensor:
     """A 1×1 layer between planes and channels-last, either way."""
-    strip = _STRIP * torch.get_num_threads()
-    for sources, targets in zip(x.flatten(2), result.flatten(2), strict=True):
-        for source, target in zip(sources.split(strip, 1), targets.split(strip, 1), strict=True):
-            if result.is_contiguous():
-                product = torch.ops.mkldnn._linear_pointwise(weight, source.T, None, "none", [], "")
-                torch.add(product, bias[:, None], out=target)
-            else:
-                torch.addmm(bias, source.contiguous().T, weight.T, out=target.T)
-            if relu:
-                target.relu_()
-    return result
+    for source, target in zip(x.flatten(2), result.flatten(2), strict=True):
+        if result.is_contiguous():
+            torch.mm(weight, source, out=target)
+        else:
+            torch.mm(source.T, weight.T, out=target.T)
+    result += bias[:, None, None]
+    return result.relu_() if relu else result
