@@ -176,14 +176,13 @@ def _track(trackers: Mapping[str, MotionTracker], spills: bool, task: _Task) -> 
 def _look_ahead(filters: Mapping[str, Filter], tasks: Iterator[_Task], start: int) -> Iterator[_Task]:
     """Holds the tasks back until the filters have seen what follows them."""
     for window, length in blocks(tasks, start):
-        for name in dict.fromkeys(picture.binding.name for task in window[:length] for picture in task.pictures):
-            own = [
-                (i, picture)
-                for i, task in enumerate(window)
-                for picture in task.pictures
-                if picture.binding.name == name
-            ]
-            filters[name].look_ahead([picture for _, picture in own], [window[i].wanted for i, _ in own if i < length])
+        seen, wanted = defaultdict(list), defaultdict[str, list[bool]](list)
+        for i, task in enumerate(window):
+            for picture in task.pictures:
+                seen[picture.binding.name].append(picture)
+                wanted[picture.binding.name] += [task.wanted] if i < length else []
+        for name, pictures in seen.items():
+            filters[name].look_ahead(pictures, wanted[name])
         yield from window[:length]
 
 

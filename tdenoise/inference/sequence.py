@@ -1,6 +1,7 @@
 """A whole sequence in one call."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 
 from torch import Tensor
@@ -20,14 +21,17 @@ def denoise(
     causal: bool = False,
     merge: models.Merge | str | Path | None = None,
 ) -> Iterator[Tensor]:
-    """The denoised image of each frame, lazily and on the model's device.
+    """The denoised image of each frame, lazily and on the model's device. A model's name loads it on the frames'.
 
     A network also uses later frames, of which it reads up to 16 ahead, unless it is to be `causal`. `merge` replaces
     the shipped way of joining past and future.
     """
-    model = model if isinstance(model, models.Denoiser) else models.load(model).eval()
+    frames = map(_copy, frames)
+    if not isinstance(model, models.Denoiser):
+        first = list(islice(frames, 1))
+        model, frames = models.load(model).to(first[0].color.device if first else "cpu").eval(), chain(first, frames)
     if chosen := choose_merge(model, causal, merge):
-        return _both_ways(map(_copy, frames), TwoWayStream(model, chosen))
+        return _both_ways(frames, TwoWayStream(model, chosen))
     return map(Stream(model), frames)
 
 
@@ -38,7 +42,7 @@ def choose_merge(model: models.Denoiser, causal: bool, merge: models.Merge | str
             raise InputError("a merge has no use here: only a network that is not run causally looks at later frames")
         return None
     merge = merge if isinstance(merge, models.Merge) else models.load_merge(merge).eval()
-    return merge.to(next(model.parameters()))  # type: ignore[call-overload]
+    return merge.to(next(model.parameters()))
 
 
 def _both_ways(frames: Iterable[Frame], stream: TwoWayStream) -> Iterator[Tensor]:

@@ -78,7 +78,7 @@ class Layered(Denoiser):
         self.model, self.reach = model, model.reach
 
     def blank(self, color: Tensor) -> dict[str, Tensor]:
-        return _joined([History(self.model.blank(color))]).buffers  # type: ignore[return-value]
+        return {f"0/{name}": buffer for name, buffer in self.model.blank(color).items()}
 
     def denoise(self, inputs: Inputs, past: History) -> Step:
         frame = LayeredFrame.of(inputs.frame)

@@ -71,7 +71,8 @@ class TwoWayStream:
             future = self._backward(played_backwards(frame, later or frame))
             if i < len(wanted) and wanted[i]:
                 futures[i] = spill.on_disk(future) if self._spills else future
-            later, future = frame, None  # type: ignore[assignment]
+            later = frame
+            del future
             self._release()
         self._futures += futures
 
@@ -130,13 +131,12 @@ def _channels(frame: LayeredFrame) -> list[int]:
 
 def played_backwards(frame: Frame, later: Frame) -> Frame:
     """The frame as it is when the sequence is played backwards, so that it follows `later`."""
-    motion = frame.forward_motion
-    if motion is None and later.motion is not None and len(later.color) == len(frame.color):
+    motion, later = frame.forward_motion, later if len(later.color) == len(frame.color) else frame
+    if motion is None and later.motion is not None:
         known = {name: image for name in ("motion", "depth") if (image := getattr(later, name)) is not None}
         there = History(known, origin=later.origin)
         if (later.origin, later.color.shape) != (frame.origin, frame.color.shape):
             (left, top), (height, width) = frame.origin, frame.color.shape[-2:]
             there = there.crop(top - later.origin[1], left - later.origin[0], height, width)
         motion = ops.invert_motion(**there.buffers)
-    continuity = later.continuity if len(later.color) == len(frame.color) else None
-    return replace(frame, motion=motion, forward_motion=None, depth_change=None, continuity=continuity)
+    return replace(frame, motion=motion, forward_motion=None, depth_change=None, continuity=later.continuity)

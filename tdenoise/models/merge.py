@@ -59,7 +59,7 @@ class Merge(nn.Module):
         self.steps, self.levels, self.outputs = tuple(steps), len(widths), (1, 1, 1, 3, *[9] * len(steps))
         self.reach = _RADIUS + (7 * 2 ** len(widths) + sum(steps) if widths else 0)
         self.network = UNet(4 * FEATURES, COARSE_FEATURES, 4 * sum(self.outputs), widths) if widths else None
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def forward(self, inputs: Inputs, past: Side, future: Side) -> tuple[Tensor, "MergeWeights"]:
         """The image, and the weights that made it."""

@@ -6,9 +6,11 @@ import pytest
 import torch
 
 import tdenoise
+from tdenoise.inference import stream as streaming
 from tdenoise.inference.signals import LayeredFrame
 from tdenoise.inference.two_way import BLOCK, TwoWayStream, blocks, horizon
 from tests.inference.networks import frame, small_merge, small_network
+from tests.inference.test_stream import record_on_cpu
 from tests.io.renders import rms
 
 SMALL = {"size": (8, 12)}
@@ -118,3 +120,17 @@ def test_tiles_on_disk_equal_the_whole_and_passes_add_up():
     whole = run(TwoWayStream(model, merge), frames)
     assert rms(run(TwoWayStream(model, merge, tile_pixels=1, spills=True), frames), whole) < 1e-5
     assert rms(whole[:, 3:6] + whole[:, 6:9], whole[:, :3]) < 1e-5
+
+
+def test_graphs_are_recorded_once_each_way_and_change_nothing(device, monkeypatch):
+    model, merge, frames = (
+        small_network().to(device),
+        small_merge().to(device),
+        [layered(n, **SMALL) for n in range(20)],
+    )
+    recordings, recorder = [], streaming.recorder
+    monkeypatch.setattr(streaming, "recorder", lambda _: None)
+    expected = run(TwoWayStream(model, merge), frames)
+    monkeypatch.setattr(streaming, "recorder", lambda on: recordings.append(on) or recorder(on) or record_on_cpu)
+    torch.testing.assert_close(run(TwoWayStream(model, merge), frames), expected, atol=2e-3, rtol=0)
+    assert len(recordings) == 2
