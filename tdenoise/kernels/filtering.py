@@ -11,7 +11,7 @@ from torch.autograd.function import once_differentiable
 
 from tdenoise.kernels import needs_grad, tiles
 from tdenoise.kernels.tiles import LUMA, TINY, Pixels, inside, kernel, load, locate, shift, store
-from tdenoise.ops.filtering import B3_SPLINE, EdgeStops
+from tdenoise.ops.filtering import B3_SPLINE, EdgeStops, FineStops
 
 STACK = 4
 """The pixels that one thread filters. They lie a step above each other, and so share most of their taps."""
@@ -21,13 +21,14 @@ LOG2_SPLINE = tl.constexpr(tuple(math.log2(weight) for weight in B3_SPLINE))
 
 
 def edge_stopping_pass(
-    light: Tensor, variance: Tensor, surface: Tensor, stops: EdgeStops, step: int
+    light: Tensor, variance: Tensor, surface: Tensor, stops: EdgeStops, step: int, fine: FineStops | None = None
 ) -> tuple[Tensor, Tensor]:
-    if not tiles.fit((light, variance, surface), (3, 1, 6), *stops) or needs_grad(surface):
+    shade, *more = fine or (None,)
+    if not tiles.fit((light, variance, surface, shade), (3, 1, 6, 1), *stops, *more) or needs_grad(surface):
         return NotImplemented
-    return _EdgePass.apply(
-        step, needs_grad(light, variance, *stops), light, variance, surface, *tiles.scalars(light, *stops)
-    )
+    refinements = (shade, *tiles.scalars(light, *more)) if fine else (None, None, None)
+    training = needs_grad(light, variance, *stops, *fine or ())
+    return _EdgePass.apply(step, training, light, variance, surface, *tiles.scalars(light, *stops), *refinements)
 
 
 class _EdgePass(torch.autograd.Function):
@@ -35,7 +36,8 @@ class _EdgePass(torch.autograd.Function):
     def forward(ctx: Any, step: int, training: bool, *inputs: Tensor) -> tuple[Tensor, Tensor]:
         light = inputs[0]
         outputs = tiles.empty(light, 3), tiles.empty(light, 1), tiles.empty(light, 1) if training else None
-        _filter(light, *inputs, *outputs, step, STACK, rows=triton.cdiv(light.shape[-2], STACK * step) * step)
+        rows = triton.cdiv(light.shape[-2], STACK * step) * step
+        _filter(light, *inputs, *outputs, step, STACK, rows=rows)
         ctx.save_for_backward(*inputs, *outputs)
         ctx.step = step
         return outputs[:2]
@@ -43,10 +45,11 @@ class _EdgePass(torch.autograd.Function):
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, *d_outputs: Tensor) -> Any:
-        like = d_outputs[0]
-        d_light, d_variance, d_stops = tiles.empty(like, 3).zero_(), tiles.empty(like, 1).zero_(), like.new_zeros(3)
-        _filter_backward(like, *ctx.saved_tensors, *d_outputs, d_light, d_variance, d_stops, ctx.step)
-        return None, None, d_light, d_variance, None, *d_stops
+        like, refined = d_outputs[0], ctx.saved_tensors[6] is not None
+        d_light, d_variance, d_stops = tiles.empty(like, 3).zero_(), tiles.empty(like, 1).zero_(), like.new_zeros(5)
+        d_shade = torch.zeros_like(d_variance) if refined else None
+        _filter_backward(like, *ctx.saved_tensors, *d_outputs, d_light, d_variance, d_shade, d_stops, ctx.step)
+        return None, None, d_light, d_variance, None, *d_stops[:3], d_shade, *(d_stops[3:] if refined else (None, None))
 
 
 class Sample(NamedTuple):
@@ -56,12 +59,14 @@ class Sample(NamedTuple):
     level: tl.tensor
     variance: tl.tensor
     surface: tl.tuple
+    shade: tl.tensor
 
 
 @triton.jit
-def _sample(light: tl.tensor, variance: tl.tensor, surface: tl.tensor, at: Pixels) -> Sample:
+def _sample(light: tl.tensor, variance: tl.tensor, surface: tl.tensor, shade: tl.tensor, at: Pixels) -> Sample:
     color = load(light, at, 3)
-    return Sample(color, tiles.luminance(color), load(variance, at, 1)[0], load(surface, at, 6))
+    divisor = 0.0 if shade is None else load(shade, at, 1)[0]
+    return Sample(color, tiles.luminance(color), load(variance, at, 1)[0], load(surface, at, 6), divisor)
 
 
 @triton.jit
@@ -77,11 +82,23 @@ def _rates(luminance_sigma: tl.tensor, normal_power: tl.tensor, depth_sigma: tl.
 
 
 @triton.jit
+def _refine(rates: tl.tuple, albedo_power: tl.tensor, variance_share: tl.tensor) -> tl.tuple:
+    """The rates, followed by that of the shade and by the variance share, if the pass has them."""
+    if albedo_power is not None:
+        rates += tl.load(albedo_power) * LOG2_E, tl.load(variance_share)
+    return rates
+
+
+@triton.jit
 def _weigh(
     centre: Sample, tap: Sample, rates: tl.tuple, down: tl.tensor, right: tl.tensor, log2_spline: tl.tensor
 ) -> tl.tuple:
     """A tap's weight, its three differences, and the inverse deviation that the first is measured in."""
-    precision = tl.rsqrt(centre.variance + TINY * TINY + tap.variance)
+    lent = tap.variance
+    if len(rates) > 3:
+        lent *= rates[4]
+        log2_spline += (tap.shade - centre.shade) * (LOG2_E - (tap.shade - centre.shade) * rates[3])
+    precision = tl.rsqrt(centre.variance + TINY * TINY + lent)
     level = tl.abs(tap.level - centre.level) * precision
     normal = tiles.squared_distance(tap.surface, centre.surface)
     depth = tl.abs(tap.surface[3] - (centre.surface[3] + centre.surface[4] * right + centre.surface[5] * down))
@@ -104,6 +121,9 @@ def _filter(
     luminance_sigma: tl.tensor,
     normal_power: tl.tensor,
     depth_sigma: tl.tensor,
+    shade: tl.tensor,
+    albedo_power: tl.tensor,
+    variance_share: tl.tensor,
     out_light: tl.tensor,
     out_variance: tl.tensor,
     out_total: tl.tensor,
@@ -122,13 +142,14 @@ def _filter(
     for i in tl.static_range(STACK):
         offsets += (i * step,)
         sums += ((zero, zero, zero, zero, zero),)
-    centres = [_sample(light, variance, surface, shift(top, down, 0)) for down in offsets]
+    centres = [_sample(light, variance, surface, shade, shift(top, down, 0)) for down in offsets]
     rates = [_rates(luminance_sigma, normal_power, depth_sigma, centre) for centre in centres]
+    rates = [_refine(own, albedo_power, variance_share) for own in rates]
 
     for x in range(-2, 3):
         for y in tl.static_range(-2, STACK + 2):
             there = shift(top, y * step, x * step)
-            tap = _sample(light, variance, surface, there)
+            tap = _sample(light, variance, surface, shade, there)
             column = tl.where(inside(there), _log2_spline(x), -float("inf"))
             added: tl.tuple = ()
             for i in tl.static_range(STACK):
@@ -159,6 +180,9 @@ def _filter_backward(
     luminance_sigma: tl.tensor,
     normal_power: tl.tensor,
     depth_sigma: tl.tensor,
+    shade: tl.tensor,
+    albedo_power: tl.tensor,
+    variance_share: tl.tensor,
     out_light: tl.tensor,
     out_variance: tl.tensor,
     out_total: tl.tensor,
@@ -166,6 +190,7 @@ def _filter_backward(
     d_out_variance: tl.tensor,
     d_light: tl.tensor,
     d_variance: tl.tensor,
+    d_shade: tl.tensor,
     d_stops: tl.tensor,
     step: tl.tensor,
     height: tl.tensor,
@@ -174,17 +199,18 @@ def _filter_backward(
     COLUMNS: tl.constexpr,
 ) -> None:
     at = locate(height, width, ROWS, COLUMNS)
-    centre = _sample(light, variance, surface, at)
-    rates = _rates(luminance_sigma, normal_power, depth_sigma, centre)
+    centre = _sample(light, variance, surface, shade, at)
+    rates = _refine(_rates(luminance_sigma, normal_power, depth_sigma, centre), albedo_power, variance_share)
     mean, spread, scale = load(out_light, at, 3), load(out_variance, at, 1)[0], 1 / load(out_total, at, 1)[0]
     d_mean, d_spread = load(d_out_light, at, 3), load(d_out_variance, at, 1)[0]
     zero = tl.zeros((ROWS * COLUMNS,), tl.float32)
     d_own_level, d_own_variance, by_level, by_normal, by_depth = zero, zero, zero, zero, zero
+    d_own_shade, by_shade, by_lent = zero, zero, zero
 
     for i in range(25):
         y, x = i // 5 - 2, i % 5 - 2
         there = shift(at, y * step, x * step)
-        tap = _sample(light, variance, surface, there)
+        tap = _sample(light, variance, surface, shade, there)
         spline = tl.where(inside(there), _log2_spline(x) + _log2_spline(y), -float("inf"))
         weight, level, normal, depth, precision = _weigh(centre, tap, rates, y * step, x * step, spline)
         share = weight * scale
@@ -198,7 +224,16 @@ def _filter_backward(
         for channel in tl.static_range(3):
             d_color += (d_mean[channel] * share + d_level * LUMA[channel],)
         tiles.scatter(d_light, there, d_color, at)
-        tiles.scatter(d_variance, there, (d_spread * share * share + d_both_variances,), at)
+        d_lent = d_both_variances
+        if shade is not None:
+            gap = tap.shade - centre.shade
+            d_gap = d_fall * (2 * gap * rates[3] - LOG2_E)
+            tiles.scatter(d_shade, there, (d_gap,), at)
+            d_own_shade -= d_gap
+            by_shade += d_fall * gap * gap
+            by_lent += d_lent * tap.variance
+            d_lent *= rates[4]
+        tiles.scatter(d_variance, there, (d_spread * share * share + d_lent,), at)
         d_own_level -= d_level
         d_own_variance += d_both_variances
         by_level += d_fall * level
@@ -210,3 +245,6 @@ def _filter_backward(
     d_luminance_sigma = -by_level * rates[0] / tl.load(luminance_sigma)
     d_depth_sigma = -by_depth * rates[2] / tl.load(depth_sigma)
     tiles.tally(d_stops, at, (d_luminance_sigma, by_normal * (LOG2_E / 2), d_depth_sigma))
+    if shade is not None:
+        tiles.scatter(d_shade, at, (d_own_shade,), at)
+        tiles.tally(d_stops + 3, at, (by_shade * LOG2_E, by_lent))

@@ -59,19 +59,23 @@ class EdgePass:
     surface: Tensor
     stops: ops.EdgeStops
     step: int
+    fine: ops.FineStops | None
 
     @classmethod
-    def numbered(cls, i: int, light: Tensor, variance: Tensor, surface: Tensor, constants: dict[str, Tensor]) -> Self:
-        """Pass `i` of a model, counted from 0."""
-        stops = ops.EdgeStops(*(constants[name][i] for name in ops.EdgeStops._fields))
-        return cls(light, variance, surface, stops, 2**i)
+    def numbered(
+        cls, i: int, light: Tensor, variance: Tensor, surface: Tensor, c: dict[str, Tensor], shade: Tensor | None = None
+    ) -> Self:
+        """Pass `i`, counted from 0, of a model with the constants `c`."""
+        stops = ops.EdgeStops(*(c[name][i] for name in ops.EdgeStops._fields))
+        fine = None if shade is None else ops.FineStops(shade, c["albedo_power"][i], c["variance_share"][i])
+        return cls(light, variance, surface, stops, 2**i, fine)
 
     def run(self) -> tuple[Tensor, Tensor]:
-        return ops.edge_stopping_pass(self.light, self.variance, self.surface, self.stops, self.step)
+        return ops.edge_stopping_pass(self.light, self.variance, self.surface, self.stops, self.step, self.fine)
 
     @property
     def kernel(self) -> Tensor:
-        return ops.edge_kernel(self.light, self.variance, self.surface, self.stops, self.step)
+        return ops.edge_kernel(self.light, self.variance, self.surface, self.stops, self.step, self.fine)
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import torch
 from torch import Tensor
@@ -25,6 +26,8 @@ STAGES: dict[str, Values] = {
     "luminance_stop": {"luminance_sigma": 1e18},
     "normal_stop": {"normal_power": 0},
     "depth_stop": {"depth_sigma": 1e18},
+    "albedo_stop": {"albedo_power": 0},
+    "sharp_history": {"sharpness": 0},
 }
 """The stages that `without` can name, and the pinned constants that switch each off."""
 
@@ -49,11 +52,20 @@ def hand_tuned(passes: int) -> dict[str, Constant]:
     }
 
 
+def refinements(passes: int) -> dict[str, Constant]:
+    return {
+        "sharpness": Constant(0.9, 0.01, 1.5),
+        "albedo_power": Constant((1.0, *[4.0] * passes)[:passes], 0.01, 1000),
+        "variance_share": Constant((0.25,) * passes, 0.01, 4),
+    }
+
+
 class SVGF(Denoiser):
     """A moving average, then `passes` edge-stopping passes that the noise left in it steers.
 
-    With `feedback`, a share of the first pass goes back into the history. For ablations, `without` names `STAGES` to
-    switch off, and `filter_first` runs the passes before the average.
+    With `feedback`, a share of the first pass goes back into the history. A `refined` model warps its history
+    bicubically and heeds `ops.FineStops`. For ablations, `without` names `STAGES` to switch off, and `filter_first`
+    runs the passes before the average.
     """
 
     def __init__(
@@ -64,6 +76,7 @@ class SVGF(Denoiser):
         feedback: bool = False,
         without: Sequence[str] = (),
         filter_first: bool = False,
+        refined: bool = False,
     ) -> None:
         super().__init__()
         if unknown := set(without) - STAGES.keys():
@@ -71,11 +84,17 @@ class SVGF(Denoiser):
         if feedback and (filter_first or passes < 1):
             raise InputError("feedback needs a pass that follows the average")
         self.config = {"passes": passes, "initial": initial, "pinned": pinned}
-        self.config |= {"feedback": feedback, "without": list(without), "filter_first": filter_first}
+        self.config |= {
+            "feedback": feedback,
+            "without": list(without),
+            "filter_first": filter_first,
+            "refined": refined,
+        }
         table = hand_tuned(passes) | ({"feedback": Constant(0.3, 1e-3, 1)} if feedback else {})
+        table |= refinements(passes) if refined else {}
         off = {name: value for stage in without for name, value in STAGES[stage].items()}
         self.constants = Constants(table, initial or {}, {**(pinned or {}), **off})
-        self.passes, self.without, self.filter_first = passes, tuple(without), filter_first
+        self.passes, self.without, self.filter_first, self.refined = passes, tuple(without), filter_first, refined
         self.reach = 2 * 2**passes + 48
 
     def blank(self, color: Tensor) -> dict[str, Tensor]:
@@ -87,6 +106,9 @@ class SVGF(Denoiser):
         taps = inputs.valid_taps(past, c["depth_threshold"], c["normal_threshold"])
         buffers = [past[name] for name in (*ops.Average._fields, "albedo")]
         light, mean, square, length, albedo = ops.reproject_all(buffers, motion, taps)
+        sharpening = Sharpening.choose(past["light"], motion, taps, c["sharpness"]) if self.refined else None
+        if sharpening:
+            light, albedo = sharpening.apply([light, albedo], [past["light"], past["albedo"]])
         length = ops.trusted_length(length, taps, inputs.continuity(taps, c["cut_threshold"]))
         old = ops.Average(light, mean, square, length)
 
@@ -95,32 +117,53 @@ class SVGF(Denoiser):
         )
         stability = ops.shading_stability(noisy, mean, length, c["change_threshold"], c["change_tolerance"])
         if self.filter_first:
-            noisy, passes = self._filter(noisy, ops.luminance(ops.neighbourhood(noisy, CLAMP_RADIUS)[1]), inputs, c)
+            variance = ops.luminance(ops.neighbourhood(noisy, CLAMP_RADIUS)[1])
+            noisy, passes = self._filter(noisy, variance, albedo, inputs, c)
         new, variance = ops.integrate(
             noisy, old, stability, c["alpha"], c["clamp_k"], c["clamp_slack"], c["variance_warmup"]
         )
         light = new.light
         if not self.filter_first:
-            light, passes = self._filter(light, variance, inputs, c)
+            light, passes = self._filter(light, variance, albedo, inputs, c)
         if "feedback" in c:
             first = passes[1].light if len(passes) > 1 else light
             new = new._replace(light=ops.accumulate(new.light, first, c["feedback"]))
 
         kept = new._asdict() | {"albedo": albedo} | inputs.geometry
         history = History.of(inputs.frame, kept, light=1, mean=1, square=2)
-        weights = SVGFWeights(inputs, c, taps, albedo, noisy, old, new.length, passes, self.filter_first)
+        weights = SVGFWeights(inputs, c, taps, sharpening, albedo, noisy, old, new.length, passes, self.filter_first)
         return Step(ops.remodulate(light, albedo, c["albedo_floor"]), history, weights)
 
     def _filter(
-        self, light: Tensor, variance: Tensor, inputs: Inputs, c: dict[str, Tensor]
+        self, light: Tensor, variance: Tensor, albedo: Tensor, inputs: Inputs, c: dict[str, Tensor]
     ) -> tuple[Tensor, list[EdgePass]]:
         # The same noise everywhere, as in `Atrous`. The floor keeps it in the units of the light.
         fixed = uniform_variance(inputs) / (0.5 + c["albedo_floor"]) ** 2 if "variance" in self.without else None
+        shade = (ops.luminance(albedo).clamp(0, 1) + c["albedo_floor"]).log() if self.refined else None
         passes = []
         for i in range(self.passes):
-            passes.append(EdgePass.numbered(i, light, variance if fixed is None else fixed / 4**i, inputs.surface, c))
+            variance = variance if fixed is None else fixed / 4**i
+            passes.append(EdgePass.numbered(i, light, variance, inputs.surface, c, shade))
             light, variance = passes[-1].run()
         return light, passes
+
+
+@dataclass(frozen=True, eq=False)
+class Sharpening:
+    """Bilinear taps blur a history a little more each frame. Where all four are valid, a cubic warp stands in."""
+
+    motion: Tensor
+    sharpness: Tensor
+    weight: Tensor
+
+    @classmethod
+    def choose(cls, past: Tensor, motion: Tensor, taps: Tensor, strength: Tensor) -> Self:
+        all_valid = (10 * taps.sum(1, keepdim=True) - 9).relu()
+        return cls(motion, ops.safe_sharpness(past.detach(), motion.detach()), strength * all_valid)
+
+    def apply(self, reprojected: list[Tensor], past: list[Tensor]) -> list[Tensor]:
+        warped = ops.cubic_warp_all(past, self.motion, self.sharpness)
+        return [torch.lerp(soft, sharp, self.weight) for soft, sharp in zip(reprojected, warped, strict=True)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,6 +173,7 @@ class SVGFWeights:
     inputs: Inputs
     constants: dict[str, Tensor]
     taps: Tensor
+    sharpening: Sharpening | None
     albedo: Tensor
     noisy: Tensor
     past: ops.Average
@@ -154,6 +198,8 @@ class SVGFWeights:
         frame, c = self.inputs.frame, self.constants
         past = history and history.aligned_to(frame)
         old = ops.reproject(past["light"], self.inputs.motion, self.taps) if past else torch.zeros_like(signal)
+        if past and self.sharpening:
+            (old,) = self.sharpening.apply([old], [past["light"]])
         light = ops.demodulate(signal * self.firefly_scale, self.albedo, c["albedo_floor"])
         for one in self.passes if self.filter_first else ():
             light = ops.atrous(light, one.kernel, one.step)

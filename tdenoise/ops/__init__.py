@@ -7,7 +7,7 @@ from tdenoise.ops.clamping import clamp_pull, firefly_scale, neighbourhood
 from tdenoise.ops.convolution import add_enlarged, convolve
 from tdenoise.ops.evidence import Evidence, Warped, describe
 from tdenoise.ops.features import coarse_features
-from tdenoise.ops.filtering import EdgeStops, atrous, edge_kernel, edge_stopping_pass, predicted_pass, softmax_kernel
+from tdenoise.ops.filtering import EdgeStops, FineStops, atrous, edge_kernel, edge_stopping_pass, predicted_pass, softmax_kernel
 from tdenoise.ops.geometry import surface
 from tdenoise.ops.inversion import invert_motion
 from tdenoise.ops.mixing import clip, clip_ringing, mix, mixing_weights
@@ -19,6 +19,7 @@ from tdenoise.ops.warping import cubic_warp, cubic_warp_all, safe_sharpness, war
 __all__ = [
     "Average",
     "EdgeStops",
+    "FineStops",
     "Evidence",
     "Warped",
     "accumulate",

@@ -24,6 +24,18 @@ class EdgeStops(NamedTuple):
     """The distance from the plane that the depth's slope predicts, as a share of the depth."""
 
 
+class FineStops(NamedTuple):
+    """What a pass may heed beyond SVGF's own stops."""
+
+    shade: Tensor
+    """`[B, 1, H, W]`, the logarithm of what the colour was divided by. A tap also weighs in proportion to that
+    divisor, so that light which a dark albedo has inflated does not brighten its neighbours."""
+    albedo_power: Tensor
+    """The weight is exp(-power Δshade²)."""
+    variance_share: Tensor
+    """How much the tap's variance counts beside the centre's. Under 1, bright and noisy edges cast less of a halo."""
+
+
 def atrous(signal: Tensor, kernel: Tensor, step: int) -> Tensor:
     """Apply a kernel for each pixel, `[B, 9 or 25, H, W]`, row by row. Linear in `signal`."""
     return _weighted_sum(kernel.split(1, 1), signal, step, radius=round(kernel.shape[1] ** 0.5) // 2)
@@ -43,35 +55,42 @@ def predicted_pass(signal: Tensor, logits: Tensor, step: int) -> Tensor:
     return atrous(signal, softmax_kernel(logits.to(signal.dtype), step), step)
 
 
-def edge_kernel(light: Tensor, variance: Tensor, surface: Tensor, stops: EdgeStops, step: int) -> Tensor:
+def edge_kernel(
+    light: Tensor, variance: Tensor, surface: Tensor, stops: EdgeStops, step: int, fine: FineStops | None = None
+) -> Tensor:
     """The 5×5 B3-spline kernels, cut at edges of luminance, normal and depth: `[B, 25, H, W]`."""
-    weights = torch.cat(list(_edge_weights(light, variance, surface, stops, step)), 1)
+    weights = torch.cat(list(_edge_weights(light, variance, surface, stops, step, fine)), 1)
     return weights / weights.sum(1, keepdim=True)
 
 
 @fused("filtering", backward=True)
 def edge_stopping_pass(
-    light: Tensor, variance: Tensor, surface: Tensor, stops: EdgeStops, step: int
+    light: Tensor, variance: Tensor, surface: Tensor, stops: EdgeStops, step: int, fine: FineStops | None = None
 ) -> tuple[Tensor, Tensor]:
     """Filter `light` with its `edge_kernel`, and carry along the `variance` of its luminance."""
-    weights = list(_edge_weights(light, variance, surface, stops, step))
+    weights = list(_edge_weights(light, variance, surface, stops, step, fine))
     total = sum(weights, torch.zeros(()))
     squares = (weight.square() for weight in weights)
     return _weighted_sum(weights, light, step, 2) / total, _weighted_sum(squares, variance, step, 2) / total.square()
 
 
-def _edge_weights(light: Tensor, variance: Tensor, surface: Tensor, stops: EdgeStops, step: int) -> Iterator[Tensor]:
+def _edge_weights(
+    light: Tensor, variance: Tensor, surface: Tensor, stops: EdgeStops, step: int, fine: FineStops | None
+) -> Iterator[Tensor]:
     normal, disparity, gradient = surface.split(SURFACE_CHANNELS, 1)
     level = luminance(light)
     depth_scale = 1 / (stops.depth_sigma * (disparity + TINY))
-    guides = torch.cat([level, variance, normal, disparity, torch.ones_like(level)], 1)
+    lent, shade = (variance * fine.variance_share, fine.shade) if fine else (variance, level[:, :0])
+    guides = torch.cat([level, lent, normal, disparity, torch.ones_like(level), shade], 1)
     for x, y, seen in neighbours(guides, 2, step):
-        its_level, its_variance, its_normal, its_disparity, inside = seen.split((1, 1, 3, 1, 1), 1)
+        its_level, its_variance, its_normal, its_disparity, inside, its_shade = seen.tensor_split((1, 2, 5, 6, 7), 1)
         # Both pixels' variances count, so that a dark pixel takes in as much of a bright one as that gives away.
         distance = (its_level - level).abs() * (variance + its_variance + TINY**2).rsqrt() / stops.luminance_sigma
         distance = distance + (its_normal - normal).square().sum(1, keepdim=True) * (stops.normal_power / 2)
         predicted = disparity + gradient[:, :1] * (x * step) + gradient[:, 1:] * (y * step)
         distance = distance + (its_disparity - predicted).abs() * depth_scale
+        if fine:
+            distance = distance + (its_shade - shade) * ((its_shade - shade) * fine.albedo_power - 1)
         yield (-distance).exp() * inside * (B3_SPLINE[x + 2] * B3_SPLINE[y + 2])
 
 

@@ -34,6 +34,7 @@ def compile_all(sizes=((1, 32, 48), (2, 1, 1), (3, 17, 5))):
         with torch.no_grad():
             _, history = model(Frame(color, object_id=plane))
         model(Frame(color, object_id=plane, depth_change=plane), history)[0].sum().backward()
+    SVGF(passes=1, refined=True)(Frame(color))[0].sum().backward()
     # The CPU's autocast stands in for CUDA's. Sizes that divide by 16 get wider loads, and so kernels of their own.
     network = KPCN(widths=(16, 24), state=8, steps=(1,))
     with torch.autocast("cpu", torch.float16):

@@ -131,10 +131,13 @@ def test_integrate(draw):
 
 
 @pytest.mark.parametrize(("shape", "step"), [((1, 1, 1), 4), ((2, 3, 5), 1), ((1, 10, 7), 2)])
-def test_edge_stopping_pass(shape, step, device):
+@pytest.mark.parametrize("refined", [False, True])
+def test_edge_stopping_pass(shape, step, refined, device):
     draw = Draw(shape, device)
     images = draw.image(3, grad=True), draw.image(1, 0, 0.1, grad=True), draw.surface()
-    compare("filtering", "edge_stopping_pass", *images, ops.EdgeStops(*draw.constants(2, 4, 0.2)), step, backward=True)
+    stops = ops.EdgeStops(*draw.constants(2, 4, 0.2))
+    fine = ops.FineStops(draw.image(1, -1, 0, grad=True), *draw.constants(3, 0.4)) if refined else None
+    compare("filtering", "edge_stopping_pass", *images, stops, step, fine, backward=True)
 
 
 def test_twins_step_aside_for_what_they_cannot_do(draw):
@@ -170,5 +173,5 @@ def test_every_kernel_compiles_for_hopper_once_for_all_sizes():
     names = subprocess.check_output([sys.executable, script], env=environment, text=True).split()
     assert {"_filter", "_filter_backward", "_integrate", "_integrate_backward", "_split", "_reproject"} <= set(names)
     assert {"_describe", "_pool", "_product", "_add_enlarged", "_weigh", "_pass", "_warp", "_clip"} <= set(names)
-    assert names.count("_filter") == 2  # with and without gradients
+    assert names.count("_filter") == 3  # with and without gradients, and refined
     assert names.count("_integrate") == 1

@@ -7,7 +7,7 @@ from tdenoise import Frame, InputError
 from tdenoise.models import SVGF
 from tdenoise.models.svgf import STAGES
 
-VARIANTS = [{}, {"feedback": True}, {"filter_first": True}]
+VARIANTS = [{}, {"feedback": True}, {"filter_first": True}, {"refined": True}]
 
 
 def wall(level=1.0, noise=0.5, size=(24, 32), **fields):
@@ -125,7 +125,7 @@ def gradients(model, frames):
 
 def test_gradients_reach_the_first_frame_and_the_constants():
     initial = {"alpha": 0.9, "albedo_alpha": 0.9, "firefly_k": 1.1, "change_threshold": 1.1, "normal_threshold": 0.5}
-    model = SVGF(2, initial | {"depth_threshold": 0.02, "clamp_k": 0.2}, feedback=True)
+    model = SVGF(2, initial | {"depth_threshold": 0.02, "clamp_k": 0.2}, feedback=True, refined=True)
     _, found = gradients(model, [*clutter(2), *clutter(1)])
     assert {name for name, gradient in found.items() if not gradient.all()} <= {"first frame", "cut_threshold"}
     assert found["first frame"].any()
@@ -142,8 +142,9 @@ def test_missing_guides(missing):
 def test_each_stage_switches_off(stage):
     frames, tight = clutter(2), {"firefly_k": 1.1, "change_threshold": 4, "normal_threshold": 0.5, "clamp_k": 0.11}
     frames[1] = replace(frames[1], color=(3 if stage == "change_test" else 1) * frames[1].color)
-    image, _ = gradients(SVGF(1, tight, without=[stage]), frames)
-    assert (image - run(SVGF(1, tight), frames)[0]).abs().max() > 1e-3
+    refined = stage in ("albedo_stop", "sharp_history")
+    image, _ = gradients(SVGF(1, tight, without=[stage], refined=refined), frames)
+    assert (image - run(SVGF(1, tight, refined=refined), frames)[0]).abs().max() > 1e-3
 
 
 def test_without_history_every_frame_is_a_first():

@@ -34,7 +34,8 @@ def integrate(noisy, light, mean, square, length, *rest):
 
 
 def edge_pass(light, variance, surface, *stops):
-    return ops.edge_stopping_pass(light, variance, surface, ops.EdgeStops(*stops), 2)
+    fine = ops.FineStops(*stops[3:]) if stops[3:] else None
+    return ops.edge_stopping_pass(light, variance, surface, ops.EdgeStops(*stops[:3]), 2, fine)
 
 
 DIFFERENTIABLE = {
@@ -54,6 +55,7 @@ DIFFERENTIABLE = {
         *numbers(0.2, 0.8, 0.5, 3),
     ),
     "edge_stopping_pass": lambda: (edge_pass, rand(3), rand(1, 0.1, 1), rough(), *numbers(2, 4, 0.2)),
+    "fine_stops": lambda: (edge_pass, rand(3), rand(1, 0.1, 1), rough(), *numbers(2, 4, 0.2), rand(1), *numbers(3, 1)),
     "atrous": lambda: (lambda signal, kernel: ops.atrous(signal, kernel, 2), rand(3), rand(25)),
     "predicted_pass": lambda: (lambda signal, logits: ops.predicted_pass(signal, logits, 2), rand(3), rand(9)),
     "brightness": lambda: (ops.brightness, rand(3)),
