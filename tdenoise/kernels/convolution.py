@@ -8,8 +8,8 @@ from torch import Tensor
 from tdenoise.kernels.layers import LAST, fits, fits_enlarged, output
 from tdenoise.ops.convolution import network_dtype
 
-PIXELS, OUTPUTS, INPUTS = 128, 64, 64
-"""The tile of the matrix product."""
+LARGEST_TILE = 128, 128, 64
+"""Of the matrix product: pixels, outputs and inputs."""
 _ELEMENTS = 2048
 
 
@@ -28,21 +28,10 @@ def convolve(
         return NotImplemented
     if size == stride == 1:
         result = output(x, outputs, 1, planar) if onto is None else onto
-        from_planes, pixels = x.is_contiguous(), x.shape[-2] * x.shape[-1]
-        x = x if from_planes else x.contiguous(memory_format=LAST)
-        grid = (triton.cdiv(pixels, PIXELS) * triton.cdiv(outputs, OUTPUTS), len(x))
-        tensors = x, weight.flatten(1).contiguous(), bias.contiguous(), result
-        kind = from_planes, planar, onto is not None, relu
-        _product[grid](*tensors, pixels, inputs, outputs, *kind, PIXELS, OUTPUTS, INPUTS, num_warps=4, num_stages=2)
+        _multiply(x, weight.flatten(1).to(dtype), bias, result, planar, onto is not None, relu)
         return result
-    if (
-        not relu
-        or planar
-        or inputs % 8
-        or outputs % 8
-        or torch.version.hip
-        or not torch.backends.cudnn.is_acceptable(x)
-    ):
+    has_cudnn = torch.backends.cudnn.is_acceptable(x) and not torch.version.hip
+    if not has_cudnn or not relu or planar or inputs % 8 or outputs % 8:
         return NotImplemented
     x, weight = (tensor.to(dtype).contiguous(memory_format=LAST) for tensor in (x, weight))
     rest = bias.to(dtype), (stride, stride), (size // 2, size // 2), (1, 1), 1
@@ -59,6 +48,15 @@ def add_enlarged(onto: Tensor, coarse: Tensor) -> Tensor:
         onto, coarse, height, width, channels, _ELEMENTS
     )
     return onto
+
+
+def _multiply(x: Tensor, weight: Tensor, bias: Tensor, result: Tensor, planar: bool, add: bool, relu: bool) -> None:
+    from_planes, sizes = x.is_contiguous(), (x.shape[-2] * x.shape[-1], *weight.shape)
+    x = x if from_planes else x.contiguous(memory_format=LAST)
+    tile = [LARGEST_TILE[0], *(min(max(triton.next_power_of_2(sizes[i]), 32), LARGEST_TILE[i]) for i in (1, 2))]
+    grid = (triton.cdiv(sizes[0], tile[0]) * triton.cdiv(sizes[1], tile[1]), len(x))
+    tensors, kind = (x, weight.contiguous(), bias.contiguous(), result), (from_planes, planar, add, relu)
+    _product[grid](*tensors, *sizes, *kind, *tile, num_warps=8 if tile[1] > 64 else 4, num_stages=2)
 
 
 @triton.jit
@@ -83,8 +81,8 @@ def _product(
     bias: tl.tensor,
     result: tl.tensor,
     pixels: tl.tensor,
-    ALL_INPUTS: tl.constexpr,
     ALL_OUTPUTS: tl.constexpr,
+    ALL_INPUTS: tl.constexpr,
     FROM_PLANES: tl.constexpr,
     TO_PLANES: tl.constexpr,
     ADD: tl.constexpr,
@@ -103,7 +101,7 @@ def _product(
         places, inside = _places(x, pixel, pixels, channel, ALL_INPUTS, FROM_PLANES)
         known = (channel[:, None] < ALL_INPUTS) & (out[None, :] < ALL_OUTPUTS)
         factors = tl.load(weight + out[None, :] * ALL_INPUTS + channel[:, None], known, 0.0)
-        total = tl.dot(tl.load(places, inside, 0.0).to(tl.float16), factors.to(tl.float16), total)
+        total = tl.dot(tl.load(places, inside, 0.0).to(tl.float16), factors, total)
     total += tl.load(bias + out, out < ALL_OUTPUTS, 0.0).to(tl.float32)[None, :]
     targets, wanted = _places(result, pixel, pixels, out, ALL_OUTPUTS, TO_PLANES)
     if ADD:

@@ -15,7 +15,9 @@ from tdenoise.ops import pixels
 
 TINY = tl.constexpr(pixels.TINY)
 LUMA = tl.constexpr(pixels.LUMA)
-DTYPES = getattr(tl, "DTYPES", (torch.float32, torch.bfloat16, torch.float16))
+ON_CPU = hasattr(tl, "LANES")
+"""Whether this is the copy of the module that `kernels.cpu` loaded."""
+DTYPES = (torch.float32, torch.bfloat16) if ON_CPU else (torch.float32, torch.bfloat16, torch.float16)
 """The precisions that a kernel can write."""
 
 
@@ -31,7 +33,7 @@ class Kernel:
     def __call__(self, like: Tensor, *args: Any, rows: int | None = None) -> None:
         """Run over the pixels of `like`, or over so many `rows` of its width. Outputs must be contiguous."""
         batch, _, height, width = like.shape
-        tile = getattr(tl, "TILE", (self.rows, self.columns))
+        tile = (1, tl.LANES) if ON_CPU else (self.rows, self.columns)
         grid = (triton.cdiv(width, tile[1]), triton.cdiv(rows or height, tile[0]), batch)
         self.function[grid](*_contiguous(args), height, width, *tile, num_warps=self.warps, num_stages=1)
 

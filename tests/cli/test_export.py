@@ -1,9 +1,14 @@
 import json
+from itertools import islice
 
 import pytest
+import torch
 
 import tdenoise
+from tdenoise import metrics
 from tdenoise.cli import main
+from tdenoise.evaluation.benchmark import SAMPLE
+from tdenoise.io import open_shot
 from tdenoise.models import KPCN, SVGF
 
 
@@ -24,6 +29,24 @@ def test_the_json_is_enough_to_build_the_filter_again(tmp_path):
     assert SVGF(exported["passes"], pinned=exported["constants"]).constants.as_dict() == model.constants.as_dict()
 
 
+@pytest.mark.parametrize("model", [lambda: KPCN([8, 8], 4, [2])], ids=["kpcn"])
+def test_onnx_runtime_gives_the_same_pictures(model, tmp_path, monkeypatch):
+    onnxruntime = pytest.importorskip("onnxruntime")
+    monkeypatch.chdir(tmp_path)
+    tdenoise.save(model := model(), "model.safetensors")
+    assert main(["export", "model.safetensors", "-o", "step.onnx", "--size", "45x27"]) == 0
+    session, stream = onnxruntime.InferenceSession("step.onnx"), tdenoise.Stream(model)
+    shapes = {given.name: given.shape for given in session.get_inputs()}
+    past = {name: torch.zeros(shape).numpy() for name, shape in shapes.items() if name.startswith("past_")}
+    for frame in islice(open_shot(SAMPLE), 3):
+        frame = frame.map_images(lambda image: image[..., 50:77, 50:95].contiguous())
+        frame.color[0, :2, 9, 9] = torch.tensor([torch.nan, torch.inf])
+        images = {name: getattr(frame, name).numpy() for name in shapes.keys() - past.keys()}
+        image, *buffers = session.run(["image", *(name.replace("past_", "next_") for name in past)], images | past)
+        past = dict(zip(past, buffers, strict=True))
+        assert metrics.psnr(torch.from_numpy(image), stream(frame)) > 60
+
+
 def test_refusals(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     tdenoise.save(KPCN([8, 8], 4, [1]), "network.safetensors")
@@ -31,6 +54,7 @@ def test_refusals(tmp_path, monkeypatch, capsys):
     for arguments, message in [
         (["network.safetensors"], "has no constants"),
         (["svgf", "-o", "svgf.txt"], "must end in .json"),
+        (["svgf", "--size", "4k"], "is for ONNX"),
         (["svgf", "-o", "old.json"], "--overwrite"),
     ]:
         assert main(["export", *arguments]) == 1

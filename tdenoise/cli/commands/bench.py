@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tdenoise.cli.commands.denoise import _device
+from tdenoise.cli.sizes import SIZES, frame_size
 
 if TYPE_CHECKING:
     from tdenoise.evaluation.benchmark import Benchmark, Row
 
-SIZES = {"256": (256, 256), "720p": (1280, 720), "1080p": (1920, 1080), "4k": (3840, 2160), "8k": (7680, 4320)}
 TASKS = ("stream", "train", "files")
 
 
@@ -21,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
     add("input", type=Path, nargs="?", metavar="INPUT", help="frames with all guides (default: the sample shot)")
     add("--tasks", nargs="+", choices=TASKS, help="what to time (default: all on a GPU, and no training on a CPU)")
     add("--models", nargs="+", metavar="NAME|PATH", help="for streams and training (default: the shipped ones)")
-    add("--sizes", nargs="+", type=_size, metavar="SIZE", help="such as 720p or 640x480 (default: 256 720p 1080p 4k)")
+    add("--sizes", nargs="+", type=frame_size, metavar="WxH", help="or by name (default: 256 720p 1080p 4k)")
     add("--files", type=_count, metavar="N", help="frames for the whole command (default: 100 on a GPU, 50 on a CPU)")
     add("--device", help="cpu, cuda or cuda:N (default: cuda where there is one)")
     add("--json", action="store_true", help="print JSON in place of the table")
@@ -80,14 +80,6 @@ def _cells(row: "Row", speed_ups: dict[str, float]) -> list[str]:
         ", ".join(f"{ratio:.2f}× {peer.split()[0]}" for peer, ratio in speed_ups.items()),
     ]
     return [row.task, row.size, row.name, *figures]
-
-
-def _size(text: str) -> tuple[int, int]:
-    if match := re.fullmatch(r"([1-9]\d*)[x×]([1-9]\d*)", text):
-        return int(match[1]), int(match[2])
-    if text.lower() not in SIZES:
-        raise ArgumentTypeError(f"{text!r} is neither WIDTHxHEIGHT nor one of {', '.join(SIZES)}")
-    return SIZES[text.lower()]
 
 
 def _count(text: str) -> int:

@@ -1,10 +1,12 @@
-"""Print a classic model's constants, or write them as JSON for a shader."""
+"""Write a model's step as ONNX, or a classic model's constants as JSON for a shader."""
 
 import json
 from argparse import ArgumentParser, Namespace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tdenoise.cli.sizes import SIZES, frame_size
 from tdenoise.errors import InputError
 
 if TYPE_CHECKING:
@@ -13,22 +15,31 @@ if TYPE_CHECKING:
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a shipped model, such as learned, or a checkpoint")
-    parser.add_argument("-o", "--output", type=Path, metavar="FILE.json", help="where to write (default: print)")
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="an .onnx or .json file (default: print)")
+    parser.add_argument("--size", type=frame_size, metavar="WxH", help="of the frames, for ONNX (default: 1080p)")
     parser.add_argument("--overwrite", action="store_true", help="replace the file")
 
 
 def run(args: Namespace) -> int:
+    from tdenoise.inference.onnx import to_onnx
     from tdenoise.io.atomic import write_atomically
     from tdenoise.models import SVGF, Atrous, load
 
-    if args.output and args.output.suffix.lower() != ".json":
-        raise InputError(f"{args.output} must end in .json")
+    kind = args.output and args.output.suffix.lower()
+    if kind not in (None, ".json", ".onnx"):
+        raise InputError(f"{args.output} must end in .json or .onnx")
+    if args.size and kind != ".onnx":
+        raise InputError("--size is for ONNX: pass -o FILE.onnx")
+    if kind == ".onnx" and not find_spec("onnxscript"):
+        raise InputError("ONNX needs onnxscript, from the `onnx` extra: in a clone, pip install '.[onnx]'")
     if args.output and args.output.exists() and not args.overwrite:
         raise InputError(f"{args.output} exists: pass --overwrite, or choose another name")
     model = load(args.model)
-    if not isinstance(model, SVGF | Atrous):
-        raise InputError(f"{args.model} has no constants: a network chooses its weights")
-    if args.output:
+    if kind == ".onnx":
+        write_atomically(args.output, [to_onnx(model, *args.size or SIZES["1080p"])])
+    elif not isinstance(model, SVGF | Atrous):
+        raise InputError(f"{args.model} has no constants, for a network chooses its weights: pass -o FILE.onnx")
+    elif args.output:
         write_atomically(args.output, [f"{json.dumps(_for_shader(model), indent=2)}\n".encode()])
     else:
         print(model.constants.extra_repr())

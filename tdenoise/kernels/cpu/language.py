@@ -3,17 +3,10 @@
 import math
 from typing import Any
 
-import torch
-
 from tdenoise.kernels.cpu.access import atomic_add as atomic_add
 from tdenoise.kernels.cpu.access import load as load
 from tdenoise.kernels.cpu.access import store as store
 from tdenoise.kernels.cpu.values import LANE, LANES, Value, constant, emit, intrinsic, unify
-
-TILE = (1, LANES)
-"""The rows and columns that one program works on, whatever the kernel would have on a GPU."""
-
-DTYPES = (torch.float32, torch.bfloat16)
 
 tensor, tuple, static_range = Value, tuple, range
 float32, int32, int64 = "float", "i32", "i64"
