@@ -6,7 +6,7 @@ from torch import Tensor
 
 from tdenoise.kernels import tiles
 from tdenoise.kernels.features import compress
-from tdenoise.kernels.tiles import Pixels, add_scaled, clamp, inside, kernel, load, locate, shift, store, tanh
+from tdenoise.kernels.tiles import Pixels, add_scaled, clamp, kernel, load, locate, shift, store, tanh
 from tdenoise.ops import evidence as definition
 from tdenoise.ops.convolution import network_dtype
 
@@ -56,14 +56,12 @@ def _radiance(color: tl.tuple, old: tl.tuple, at: Pixels, seen: tl.tensor, scale
 def _store(
     features: tl.tensor, at: Pixels, FIRST: tl.constexpr, values: tl.tuple, factor: tl.tensor, channels: tl.tensor
 ) -> None:
-    """Some of a pixel's features, times `factor`. Where a block reaches past the edge, 0."""
+    """Some of a pixel's features, times `factor`. Where a block reaches past the edge, the nearest pixel's."""
     rows, columns = tl.cdiv(at.height, 2), tl.cdiv(at.width, 2)
     offset = ((at.y % 2 * 2 + at.x % 2) * FEATURES * rows + at.y // 2) * columns + at.x // 2
     for i in tl.static_range(len(values)):
         plane = features + (at.batch * channels + FIRST + i) * (rows * columns).to(tl.int64)
-        tl.store(
-            plane + offset, tl.where(inside(at), values[i] * factor, 0.0), (at.y < 2 * rows) & (at.x < 2 * columns)
-        )
+        tl.store(plane + offset, values[i] * factor, (at.y < 2 * rows) & (at.x < 2 * columns))
 
 
 @kernel(rows=1, columns=128)

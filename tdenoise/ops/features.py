@@ -35,7 +35,7 @@ def bounded_exp(x: Tensor, limit: float) -> Tensor:
 
 def fold(image: Tensor) -> Tensor:
     """`[B, C, H, W]` as `[B, H/2, W/2, 4C]`: each 2×2 block becomes one pixel."""
-    image = F.pad(image, (0, image.shape[-1] % 2, 0, image.shape[-2] % 2))
+    image = F.pad(image, (0, image.shape[-1] % 2, 0, image.shape[-2] % 2), "replicate")
     return image.unflatten(3, (-1, 2)).unflatten(2, (-1, 2)).permute(0, 2, 4, 3, 5, 1).flatten(3)
 
 
