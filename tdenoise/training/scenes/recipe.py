@@ -92,4 +92,7 @@ def load_recipe(path: Path) -> Recipe:
     parser.add_class_arguments(Recipe)
     settings = read_settings(path)
     with blaming(path, otherwise=path):
-        return Recipe(**vars(parser.instantiate(parser.parse_object(settings))))
+        given = parser.parse_object(settings)
+        if empty := [key for key, value in given.items() if value is None and key != "reference_frames"]:
+            raise InputError(f"'{empty[0]}' has no value")
+        return Recipe(**vars(parser.instantiate(given)))

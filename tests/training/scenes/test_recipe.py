@@ -45,3 +45,10 @@ def test_a_mistake_is_named_in_one_line(tmp_path, text, cause):
         load_recipe(path)
     assert str(error.value).startswith(str(path))
     assert "\n" not in str(error.value)
+
+
+@pytest.mark.parametrize("text", ["seed: 1\nsplit:", "chances:\n  fog:"])
+def test_a_key_without_a_value_is_named_with_its_line(tmp_path, text):
+    (tmp_path / "recipe.yaml").write_text(text)
+    with pytest.raises(InputError, match=r"line 2: .* has no value"):
+        load_recipe(tmp_path / "recipe.yaml")
