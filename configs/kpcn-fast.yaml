@@ -4,11 +4,10 @@ model:
   learning_rate: 0.0028
   compile: true
 data:
-  train: [datasets/clips/train]
+  train: [datasets/clips/train, datasets/clips/train-long, datasets/clips/train-fine]
   validation: [datasets/clips/validation]
   compile: true
 trainer:
   default_root_dir: runs/kpcn-fast
   precision: bf16-mixed
-  max_steps: 25000
-  check_val_every_n_epoch: 10
+  max_steps: 6500
