@@ -17,6 +17,7 @@ from tdenoise import kernels
 from tdenoise.errors import InputError
 from tdenoise.frame import Frame, History
 from tdenoise.inference.precision import half_precision
+from tdenoise.kernels.memory import Pool
 from tdenoise.models import Denoiser
 
 Result = tuple[Tensor, History]
@@ -35,6 +36,7 @@ class Stream:
         self._signature: object = None
         self._ring: Ring | None = None
         self._recorded = False
+        self._pool = Pool.shared()
 
     def __call__(self, frame: Frame) -> Tensor:
         """The denoised image. It stays valid after later calls."""
@@ -42,7 +44,8 @@ class Stream:
             raise InputError(f"a stream takes a Frame, not a {type(frame).__name__}")
         weights = list(chain(self.model.parameters(), self.model.buffers()))
         device = weights[0].device
-        with torch.inference_mode(False), torch.no_grad(), torch.cuda.device_of(weights[0]), half_precision(device):
+        half, pool = half_precision(device), self._pool.step()
+        with torch.inference_mode(False), torch.no_grad(), torch.cuda.device_of(weights[0]), half, pool:
             # Exposure and origin only align the history. That is done here, so that one graph serves all their values.
             past = self._history and self._history.aligned_to(frame)
             bare = replace(frame, exposure=None, origin=(0, 0))

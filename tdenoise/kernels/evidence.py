@@ -56,15 +56,11 @@ def _radiance(color: tl.tuple, old: tl.tuple, at: Pixels, seen: tl.tensor, scale
 def _store(
     features: tl.tensor, at: Pixels, FIRST: tl.constexpr, values: tl.tuple, factor: tl.tensor, channels: tl.tensor
 ) -> None:
-    """Some of a pixel's features, times `factor`. Where a block reaches past the edge, the nearest pixel's."""
-    rows, columns = tl.cdiv(at.height, 2), tl.cdiv(at.width, 2)
-    offset = ((at.y % 2 * 2 + at.x % 2) * FEATURES * rows + at.y // 2) * columns + at.x // 2
-    for i in tl.static_range(len(values)):
-        plane = features + (at.batch * channels + FIRST + i) * (rows * columns).to(tl.int64)
-        tl.store(plane + offset, values[i] * factor, (at.y < 2 * rows) & (at.x < 2 * columns))
+    """Some of a pixel's features, times `factor`."""
+    tiles.store_folded(features, at, at.batch * channels + FIRST, FEATURES, [value * factor for value in values])
 
 
-@kernel(rows=1, columns=128)
+@kernel(rows=2)
 def _describe(
     images: tl.tuple,
     old: tl.tuple,

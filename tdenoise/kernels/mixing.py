@@ -1,4 +1,4 @@
-"""The twins of the ops that make one image of three."""
+"""The twins of the ops that blend images."""
 
 import torch
 import triton
@@ -6,8 +6,15 @@ import triton.language as tl
 from torch import Tensor
 
 from tdenoise.kernels import tiles
-from tdenoise.kernels.tiles import empty, fit, kernel, load, locate, shift, store
+from tdenoise.kernels.tiles import empty, fit, kernel, lerp, load, locate, shift, store
 from tdenoise.ops.mixing import Three
+
+
+def accumulate(past: Tensor, current: Tensor, alpha: Tensor) -> Tensor:
+    if not isinstance(alpha, Tensor) or not fit((past, current, alpha), (3, 3, 1)):
+        return NotImplemented
+    _accumulate(past, past, current, alpha, result := empty(past, 3))
+    return result
 
 
 def mixing_weights(length: Tensor, scores: Tensor) -> tuple[Tensor, Three]:
@@ -30,6 +37,22 @@ def clip_ringing(image: Tensor, noisy: Tensor) -> tuple[Tensor, Tensor]:
         return NotImplemented
     _clip(image, image, noisy, clipped := empty(image, 3), undershoot := empty(image, 3, torch.bool))
     return clipped, undershoot
+
+
+@kernel()
+def _accumulate(
+    past: tl.tensor,
+    current: tl.tensor,
+    alpha: tl.tensor,
+    result: tl.tensor,
+    height: tl.tensor,
+    width: tl.tensor,
+    ROWS: tl.constexpr,
+    COLUMNS: tl.constexpr,
+) -> None:
+    at = locate(height, width, ROWS, COLUMNS)
+    old, new, weight = load(past, at, 3), load(current, at, 3), load(alpha, at, 1)[0]
+    store(result, at, (lerp(old[0], new[0], weight), lerp(old[1], new[1], weight), lerp(old[2], new[2], weight)))
 
 
 @triton.jit

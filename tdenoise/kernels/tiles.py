@@ -147,6 +147,16 @@ def folded(image: tl.tensor, at: Pixels, CHANNELS: tl.constexpr) -> tl.tuple:
 
 
 @triton.jit
+def store_folded(image: tl.tensor, at: Pixels, first: tl.tensor, channels: tl.tensor, values: tl.tuple) -> None:
+    """As `ops.features.fold` lays out so many `channels`, from the plane `first` on. Blocks are filled past an edge."""
+    rows, columns = tl.cdiv(at.height, 2), tl.cdiv(at.width, 2)
+    offset = ((at.y % 2 * 2 + at.x % 2) * channels * rows + at.y // 2) * columns + at.x // 2
+    for i in tl.static_range(len(values)):
+        plane = image + (first + i) * (rows * columns).to(tl.int64)
+        tl.store(plane + offset, values[i], (at.y < 2 * rows) & (at.x < 2 * columns))
+
+
+@triton.jit
 def places(image: tl.tensor, at: Pixels, CHANNELS: tl.constexpr, FOLDED: tl.constexpr) -> tl.tuple:
     """The addresses of a pixel's channels, in either layout."""
     return folded(image, at, CHANNELS) if FOLDED else _addresses(image, at, CHANNELS)

@@ -12,10 +12,11 @@ from tdenoise.frame import History
 from tdenoise.models.base import Inputs
 from tdenoise.models.kpcn import ALBEDO_FLOOR
 from tdenoise.models.unet import UNet
-from tdenoise.ops.features import COARSE_FEATURES, bounded_exp, coarse_features, compress, fold, unfold
+from tdenoise.ops.features import COARSE_FEATURES, bounded_exp, coarse_features, compress, fold
 from tdenoise.ops.pixels import TINY
 
 FEATURES = 24
+SCORES = (1, 1, 1, 3)
 _RADIUS = 6
 """Of the window in which each side is compared with the noisy frame."""
 
@@ -56,7 +57,7 @@ class Merge(nn.Module):
     def __init__(self, widths: Sequence[int] = (), steps: Sequence[int] = (1, 2, 4)) -> None:
         super().__init__()
         self.config = {"widths": list(widths), "steps": list(steps)}
-        self.steps, self.levels, self.outputs = tuple(steps), len(widths), (1, 1, 1, 3, *[9] * len(steps))
+        self.steps, self.levels, self.outputs = tuple(steps), len(widths), (*SCORES, *[9] * len(steps))
         self.reach = _RADIUS + (7 * 2 ** len(widths) + sum(steps) if widths else 0)
         self.network = UNet(4 * FEATURES, COARSE_FEATURES, 4 * sum(self.outputs), widths) if widths else None
         self.to(memory_format=torch.channels_last)
@@ -71,12 +72,9 @@ class Merge(nn.Module):
             return weights.apply(color, past, future), weights
 
         radiance = torch.cat([color, past.image, future.image], 1) / inputs.brightness
-        features = fold(_features(inputs, past, future, weights)).permute(0, 3, 1, 2)
-        output = self.network(features, coarse_features(radiance, self.levels)).permute(0, 2, 3, 1)
-        shift, raw, share, gain, *logits = (
-            x.contiguous() for x in unfold(output, *color.shape[-2:]).split(self.outputs, 1)
-        )
-        shift, raw, share, gain = (x.to(color.dtype) for x in (shift, raw, share, gain))
+        output = self.network(fold(_features(inputs, past, future, weights)), coarse_features(radiance, self.levels))
+        scores, *logits = output.split([4 * sum(SCORES), *[4 * 9] * len(self.steps)], 1)
+        shift, raw, share, gain = ops.unfold_planes(scores, *color.shape[-2:]).to(color.dtype).split(SCORES, 1)
 
         passes = tuple(zip(logits, self.steps, strict=True))
         touch = Retouch((raw - 1).sigmoid(), passes, (share - 2).sigmoid(), bounded_exp(gain / 4, 1))
@@ -100,7 +98,7 @@ class Retouch(NamedTuple):
 
     mean_share: Tensor
     passes: tuple[tuple[Tensor, int], ...]
-    """The logits and the step of each."""
+    """The folded logits and the step of each."""
     share: Tensor
     """Of the passes' result, against the blend."""
     gain: Tensor

@@ -1,9 +1,8 @@
 """The network of `kpcn`: from what is known about each pixel to the weights of its filter."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
-import torch
 from torch import Tensor, nn
 
 from tdenoise import ops
@@ -32,14 +31,7 @@ class Predictor(nn.Module):
 
     def forward(self, evidence: ops.Evidence) -> Prediction:
         features, radiance = ops.describe(evidence)
-        hidden = self.unet.body(features, ops.coarse_features(radiance, self.levels))
-        del features, radiance
-        weight, bias = self._by_plane(self.unet.head.weight), self._by_plane(cast(Tensor, self.unet.head.bias))
-        state, scores, *logits = ops.convolve(hidden, weight, bias, planar=True).split(self.outputs, 1)
+        output = self.unet(features, ops.coarse_features(radiance, self.levels), shared=self.outputs[0])
+        state, scores, *logits = output.split(self.outputs, 1)
         alpha, shares = ops.mixing_weights(evidence.length, scores)
-        return Prediction(alpha, tuple(logits), shares, state.to(alpha.dtype).tanh())
-
-    def _by_plane(self, rows: Tensor) -> Tensor:
-        """The head's rows, which follow the state pixel by pixel, in the order that `ops.unfold_planes` takes."""
-        state, pixels = rows[: self.outputs[0]], rows[self.outputs[0] :]
-        return torch.cat([state, pixels.unflatten(0, (4, -1)).transpose(0, 1).flatten(0, 1)])
+        return Prediction(alpha, tuple(logits), shares, ops.squash(state, alpha.dtype))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -46,11 +47,12 @@ class UNet(nn.Module):
         self.context, self.detail = (conv(n, 2 * widths[0], 1, scale=0.7) for n in (widths[0], inputs))
         self.head = conv(2 * widths[0], outputs, 1, scale=0.02)
 
-    def forward(self, features: Tensor, coarse_features: Sequence[Tensor]) -> Tensor:
-        return _run(self.head, self.body(features, coarse_features), relu=False)
+    def forward(self, features: Tensor, coarse_features: Sequence[Tensor], shared: int = 0) -> Tensor:
+        """First the outputs that a 2×2 block has `shared`, then those of its pixels, for `ops.unfold_planes`."""
+        weight, bias = (_by_plane(rows, shared) for rows in (self.head.weight, cast(Tensor, self.head.bias)))
+        return ops.convolve(self._body(features, coarse_features), weight, bias, planar=True)
 
-    def body(self, features: Tensor, coarse_features: Sequence[Tensor]) -> Tensor:
-        """All but the head."""
+    def _body(self, features: Tensor, coarse_features: Sequence[Tensor]) -> Tensor:
         x, skips = self.encode[0](_run(self.stem, features)), []
         for level, coarse in enumerate(coarse_features):
             skips.append(x)
@@ -58,3 +60,8 @@ class UNet(nn.Module):
         for level in reversed(range(len(skips))):
             x = self.decode[level](ops.add_enlarged(skips.pop(), _run(self.up[level], x, relu=False)))
         return _run(self.context, x, onto=_run(self.detail, features, relu=False))
+
+
+def _by_plane(rows: Tensor, shared: int) -> Tensor:
+    """The head's rows, which are stored pixel by pixel, with the four of each output side by side."""
+    return torch.cat([rows[:shared], rows[shared:].unflatten(0, (4, -1)).transpose(0, 1).flatten(0, 1)])

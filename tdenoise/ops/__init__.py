@@ -6,8 +6,16 @@ from tdenoise.ops.change import shading_stability
 from tdenoise.ops.clamping import clamp_pull, firefly_scale, neighbourhood
 from tdenoise.ops.convolution import add_enlarged, convolve
 from tdenoise.ops.evidence import Evidence, Warped, describe
-from tdenoise.ops.features import coarse_features
-from tdenoise.ops.filtering import EdgeStops, FineStops, atrous, edge_kernel, edge_stopping_pass, predicted_pass, softmax_kernel
+from tdenoise.ops.features import coarse_features, compress, fold, squash
+from tdenoise.ops.filtering import (
+    EdgeStops,
+    FineStops,
+    atrous,
+    edge_kernel,
+    edge_stopping_pass,
+    predicted_pass,
+    softmax_kernel,
+)
 from tdenoise.ops.geometry import surface
 from tdenoise.ops.inversion import invert_motion
 from tdenoise.ops.mixing import clip, clip_ringing, mix, mixing_weights
@@ -19,8 +27,8 @@ from tdenoise.ops.warping import cubic_warp, cubic_warp_all, safe_sharpness, war
 __all__ = [
     "Average",
     "EdgeStops",
-    "FineStops",
     "Evidence",
+    "FineStops",
     "Warped",
     "accumulate",
     "add_enlarged",
@@ -32,6 +40,7 @@ __all__ = [
     "clip",
     "clip_ringing",
     "coarse_features",
+    "compress",
     "continuity",
     "convolve",
     "cubic_warp",
@@ -43,6 +52,7 @@ __all__ = [
     "estimate_variance",
     "finite",
     "firefly_scale",
+    "fold",
     "integrate",
     "invert_motion",
     "luminance",
@@ -61,6 +71,7 @@ __all__ = [
     "shading_stability",
     "softmax_kernel",
     "split_albedo",
+    "squash",
     "surface",
     "trusted_length",
     "unfold_planes",

@@ -7,7 +7,6 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from tdenoise.kernels import fused
-from tdenoise.ops.convolution import network_dtype
 from tdenoise.ops.features import compress, fold
 
 FEATURES = 28
@@ -48,8 +47,9 @@ def describe(evidence: Evidence) -> tuple[Tensor, Tensor]:
     seen = evidence.length.clamp_max(1)
     old_state = evidence.old_state * seen[..., ::2, ::2]
     radiance = _radiance(evidence, seen)
-    features = torch.cat([fold(_features(evidence, radiance, seen)), old_state.permute(0, 2, 3, 1)], -1)
-    return features.permute(0, 3, 1, 2).to(network_dtype(features)), radiance
+    features = fold(_features(evidence, radiance, seen))
+    channels_last = [x.permute(0, 2, 3, 1) for x in (features, old_state.to(features.dtype))]
+    return torch.cat(channels_last, -1).permute(0, 3, 1, 2), radiance
 
 
 def _radiance(e: Evidence, seen: Tensor) -> Tensor:

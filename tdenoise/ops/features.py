@@ -5,6 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from tdenoise.kernels import fused
+from tdenoise.ops.convolution import network_dtype
 
 COARSE_FEATURES = 8
 
@@ -24,21 +25,25 @@ def coarse_features(radiance: Tensor, levels: int) -> list[Tensor]:
     return [x.contiguous(memory_format=torch.channels_last) for x in features]
 
 
+@fused("planes", backward=False)
 def compress(radiance: Tensor) -> Tensor:
     """A logarithm that is linear around 0, and about 2 at the typical brightness."""
     return (radiance.clamp(-1e5, 1e5) * 25).asinh() / 2
+
+
+@fused("planes", backward=False, half=True)
+def squash(x: Tensor, dtype: torch.dtype) -> Tensor:
+    """A network's output, held between -1 and 1, in another precision."""
+    return x.to(dtype).tanh()
 
 
 def bounded_exp(x: Tensor, limit: float) -> Tensor:
     return (limit * (x / limit).tanh()).exp()
 
 
+@fused("planes", backward=False)
 def fold(image: Tensor) -> Tensor:
-    """`[B, C, H, W]` as `[B, H/2, W/2, 4C]`: each 2×2 block becomes one pixel."""
+    """`[B, C, H, W]` as `[B, 4C, H/2, W/2]` in a network's precision: the pixels of each 2×2 block in turn."""
     image = F.pad(image, (0, image.shape[-1] % 2, 0, image.shape[-2] % 2), "replicate")
-    return image.unflatten(3, (-1, 2)).unflatten(2, (-1, 2)).permute(0, 2, 4, 3, 5, 1).flatten(3)
-
-
-def unfold(folded: Tensor, height: int, width: int) -> Tensor:
-    """The inverse of `fold`."""
-    return folded.unflatten(3, (2, 2, -1)).permute(0, 5, 1, 3, 2, 4).flatten(4).flatten(2, 3)[..., :height, :width]
+    blocks = image.unflatten(3, (-1, 2)).unflatten(2, (-1, 2)).permute(0, 2, 4, 3, 5, 1)
+    return blocks.flatten(3).permute(0, 3, 1, 2).to(network_dtype(image))

@@ -20,7 +20,7 @@ def luminance(color: Tensor) -> Tensor:
     return LUMA[0] * red + LUMA[1] * green + LUMA[2] * blue
 
 
-@fused("pointwise", backward=False)
+@fused("planes", backward=False)
 def finite(image: Tensor) -> Tensor:
     """The image with NaNs and infinities set to 0."""
     return image.nan_to_num(0, 0, 0)
@@ -55,6 +55,7 @@ def neighbours(image: Tensor, radius: int, step: int = 1) -> Iterator[tuple[int,
             yield x, y, padded.narrow(-2, (y + radius) * step, height).narrow(-1, (x + radius) * step, width)
 
 
+@fused("planes", backward=False)
 def box_mean(image: Tensor, radius: int) -> Tensor:
     """The mean over the square around each pixel, as far as it lies inside the image."""
     size = 2 * radius + 1
@@ -63,6 +64,7 @@ def box_mean(image: Tensor, radius: int) -> Tensor:
     return F.avg_pool2d(rows, (size, 1), 1, (radius, 0), count_include_pad=False).view(image.shape)
 
 
+@fused("planes", backward=False, half=True)
 def unfold_planes(folded: Tensor, height: int, width: int) -> Tensor:
     """`[B, 4C, H/2, W/2]`, sizes rounded up, as `[B, C, H, W]`: each four planes are the corners of 2×2 blocks."""
     blocks = folded.unflatten(1, (-1, 2, 2)).permute(0, 1, 4, 2, 5, 3)

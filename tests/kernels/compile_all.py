@@ -6,7 +6,7 @@ import torch
 import triton
 from triton.backends.compiler import GPUTarget
 
-from tdenoise import Frame, kernels
+from tdenoise import Frame, kernels, ops
 from tdenoise.models import KPCN, SVGF
 
 
@@ -40,6 +40,7 @@ def compile_all(sizes=((1, 32, 48), (2, 1, 1), (3, 17, 5))):
     with torch.autocast("cpu", torch.float16):
         with torch.no_grad():
             network(Frame(torch.rand(1, 3, 32, 48)))
+            ops.unfold_planes(ops.fold(ops.compress(ops.box_mean(color, 1))), height, width)
         _, history = network(Frame(color))
         network(Frame(color), history)[0].sum().backward()
     return list(binaries.values())

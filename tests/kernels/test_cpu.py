@@ -5,11 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import torch
 
-from tdenoise import kernels, ops
+from tdenoise import Frame, Stream, kernels, metrics, ops
 from tdenoise.kernels import cpu
 from tdenoise.kernels.cpu import language as tl
 from tdenoise.kernels.cpu import launch
-from tdenoise.kernels.memory import allocate
+from tdenoise.kernels.memory import Pool, allocate
+from tdenoise.models import KPCN, SVGF
 
 
 @pytest.fixture(autouse=True)
@@ -59,7 +60,7 @@ def test_threads_share_a_kernel_and_callers_do_not_disturb_each_other(monkeypatc
         monkeypatch.setattr(launch, "_openmp", lambda: None)
     images = [torch.rand(2, 3, 301, 299) for _ in range(4)]
     with ThreadPoolExecutor(4) as pool:
-        assert all(map(torch.equal, pool.map(cpu.twins("pointwise").finite, images), images))
+        assert all(map(torch.equal, pool.map(cpu.twins("planes").finite, images), images))
 
 
 def test_denormals_are_flushed_only_within_a_kernel():
@@ -84,3 +85,33 @@ def test_large_tensors_are_ordinary_ones():
     tensor = allocate((3, 700, 500), torch.bfloat16, torch.device("cpu"), zero=True)
     assert tensor.shape == (3, 700, 500) and tensor.is_contiguous() and not tensor.any()
     assert tensor.add_(1).float().mean() == 1
+
+
+def test_a_pool_lends_memory_again_only_when_no_view_is_left():
+    def take():
+        return allocate((2**20,), torch.float32, torch.device("cpu"))
+
+    pool = Pool()
+    with pool.step():
+        view = take()[5:]
+        start = view.untyped_storage().data_ptr()
+        other = take()
+        assert other.data_ptr() != start
+        del view
+        assert take().data_ptr() == start
+    for _ in range(3):
+        with pool.step():
+            other.fill_(1)
+    assert not pool._blocks and other.all()
+
+
+@pytest.mark.parametrize("build", [lambda: SVGF(passes=2, refined=True), lambda: KPCN((8, 8), 4, (2,))])
+def test_a_stream_agrees_with_the_definitions_and_its_images_stay_valid(build, monkeypatch):
+    monkeypatch.setattr("tdenoise.kernels.memory._HUGE_PAGE", 64)
+    color, albedo, normal, depth, motion = (torch.rand(2, c, 21, 70) for c in (3, 3, 3, 1, 2))
+    lights = [1, 1, 1 + 4 * (torch.arange(70) > 30), 2]
+    frames = [Frame(color.roll(i, -1) * x, albedo, normal / 9, 2 + depth / 99, motion) for i, x in enumerate(lights)]
+    model = build()
+    images = list(map(Stream(model), frames))
+    with kernels.disabled():
+        assert all(metrics.psnr(*pair).min() > 65 for pair in zip(images, map(Stream(model), frames), strict=True))

@@ -52,16 +52,20 @@ def halved(twins):
 def test_finite(compare, image):
     broken = image(3)
     broken[0, :, 0, 0] = torch.tensor([torch.nan, torch.inf, -torch.inf])
-    compare("pointwise", "finite", broken, tolerance=0)
+    compare("planes", "finite", broken, tolerance=0)
 
 
-def test_accumulate(compare, image):
-    compare("pointwise", "accumulate", image(3), image(3), image(1).sigmoid())
+def test_planes(compare, twins, image):
+    compare("planes", "squash", (9 * image(2)).to(twins.half), torch.float32)
+    compare("planes", "compress", 30 * image(2) ** 5)
+    compare("planes", "box_mean", image(2), 2)
+    compare("planes", "fold", image(3), tolerance=0)
+    compare("planes", "unfold_planes", image(8).to(twins.half)[..., ::2, ::2], *image(1).shape[-2:], tolerance=0)
 
 
-@pytest.mark.parametrize("spread", [0.01, 3])
-def test_warps(compare, image, spread):
-    motion = spread * image(2) - 0.4
+def test_warps(compare, image):
+    motion = 3 * image(2)
+    motion[..., :3, :] = -0.4  # where lanes move alike, a CPU need not gather
     compare("warp", "warp", image(2), motion)
     compare("warp", "cubic_warp_all", [image(3), image(1)], motion, image(1).sigmoid())
     compare("warp", "safe_sharpness", image(3).exp(), motion, tolerance=1e-3)
@@ -82,6 +86,7 @@ def test_coarse_features(compare, image):
 
 
 def test_mixing(compare, twins, image):
+    compare("mixing", "accumulate", image(3), image(3), image(1).sigmoid())
     compare("mixing", "mixing_weights", image(1).relu(), (4 * image(32)).to(twins.half)[..., ::2, ::2])
     compare("mixing", "mix", (image(3), image(1), image(1)), (image(3), image(3), image(3)))
     compare("mixing", "clip_ringing", image(3), image(3) + 1.5, tolerance=0)
