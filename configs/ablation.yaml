@@ -13,7 +13,10 @@ svgf: &stages
   no normal stop: {options: {without: [normal_stop]}}
   no depth stop: {options: {without: [depth_stop]}}
   filter before accumulating: {options: {filter_first: true}}
-learned: *stages
+learned:
+  <<: *stages
+  no albedo stop: {options: {without: [albedo_stop]}}
+  no sharp history: {options: {without: [sharp_history]}}
 kpcn:
   no history: {withhold: [history]}
   no albedo: {withhold: [albedo]}

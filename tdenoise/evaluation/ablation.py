@@ -17,6 +17,7 @@ from tdenoise.evaluation.scores import Figures, Scorer, mean
 from tdenoise.evaluation.variants import COMPLETE, Variant
 from tdenoise.frame import Frame, History
 from tdenoise.models.checkpoint import HAND_TUNED
+from tdenoise.training.sources.shots import excerpt
 
 RETRAINED = "learned"
 """The model whose variants can be trained again."""
@@ -79,7 +80,7 @@ class Ablation:
         }
         scorer, numbers = Scorer[_Run](case), _numbers(case)
         gallery = self.galleries[case.name] = Gallery(case, numbers)
-        for number, frame in zip(numbers, case.noisy or (), strict=False):
+        for number, frame in zip(numbers, excerpt(case.noisy, numbers) if case.noisy else (), strict=False):
             images = {run: play(frame) for run, play in players.items()}
             if number in case.reference.numbers or number in gallery.numbers:
                 for name, image in baselines(frame, self.with_oidn).items():

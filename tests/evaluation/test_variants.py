@@ -1,6 +1,6 @@
 import pytest
 
-from tdenoise import InputError
+from tdenoise import InputError, load
 from tdenoise.evaluation.variants import COMPLETE, CONFIGS, Variant, load_variants
 from tdenoise.models import SVGF
 from tdenoise.models.svgf import STAGES
@@ -10,7 +10,7 @@ def test_the_shipped_config_switches_off_every_stage():
     variants = load_variants(CONFIGS / "ablation.yaml")
     assert list(variants) == ["svgf", "learned", "kpcn", "kpcn-fast"]
     assert all(next(iter(own)) == COMPLETE for own in variants.values())
-    built = [variant.of(SVGF(), trained=True) for variant in variants["learned"].values()]
+    built = [variant.of(load("learned"), trained=True) for variant in variants["learned"].values()]
     assert {stage for model in built for stage in model.config["without"]} == set(STAGES)
     assert any(model.config["filter_first"] for model in built)
 
