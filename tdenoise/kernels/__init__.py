@@ -13,7 +13,6 @@ from torch import Tensor, nn
 from torch.autograd import forward_ad
 from torch.utils import _pytree as pytree
 
-_NOT_YET = {"trusted_length", "integrate", "split_albedo", "shading_stability", "edge_stopping_pass"}
 P = ParamSpec("P")
 R = TypeVar("R")
 
@@ -34,8 +33,6 @@ def fused(module: str, *, backward: bool, half: bool = False) -> Callable[[Calla
         def op(*args: P.args, **kwargs: P.kwargs) -> R:
             if not torch.compiler.is_compiling() and _enabled.get():
                 tensors = [leaf for leaf in pytree.tree_leaves((args, kwargs)) if isinstance(leaf, Tensor)]
-                if definition.__name__ in _NOT_YET and not available(tensors[0].device):
-                    return definition(*args, **kwargs)
                 if tensors[0].dtype in dtypes and (twins := _twins(module, tensors, backward)):
                     with torch.cuda.device_of(tensors[0]):
                         result = getattr(twins, definition.__name__)(*args, **kwargs)
@@ -91,10 +88,13 @@ def _watched() -> bool:
 
 @cache
 def _cpu() -> Any:
+    """`kernels.cpu`, if the code that it writes can run here."""
     try:
-        return import_module(f"{__name__}.cpu")
+        cpu = import_module(f"{__name__}.cpu")
+        cpu.machine.check()
     except (ImportError, OSError):  # llvmlite is not built for every platform
         return None
+    return cpu
 
 
 @cache

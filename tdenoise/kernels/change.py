@@ -17,7 +17,10 @@ def shading_stability(light: Tensor, past_mean: Tensor, length: Tensor, threshol
         return NotImplemented
     blocks = light[..., :: change.BLOCK, :: change.BLOCK]
     sums, verdicts, stability = tiles.empty(blocks, 3), tiles.empty(blocks, 1), tiles.empty(light, 1)
-    _sum_blocks(light, light, past_mean, length, sums)
+    if tiles.ON_CPU:
+        _sum_own_block(blocks, light, past_mean, length, sums, *light.shape[-2:])
+    else:
+        _sum_blocks(light, light, past_mean, length, sums)
     _judge_blocks(blocks, sums, *tiles.scalars(light, threshold, tolerance), verdicts)
     _enlarge(light, verdicts, stability)
     return stability
@@ -26,6 +29,14 @@ def shading_stability(light: Tensor, past_mean: Tensor, length: Tensor, threshol
 @triton.jit
 def _blocks(at: Pixels, y: tl.tensor, x: tl.tensor) -> Pixels:
     return Pixels(at.batch, y, x, tl.cdiv(at.height, BLOCK), tl.cdiv(at.width, BLOCK))
+
+
+@triton.jit
+def _terms(light: tl.tensor, past_mean: tl.tensor, length: tl.tensor, at: Pixels) -> tl.tuple:
+    seen = tl.where(inside(at), tl.minimum(load(length, at, 1)[0], 1.0), 0.0)
+    past = load(past_mean, at, 1)[0]
+    difference = (tiles.luminance(load(light, at, 3)) - past) * seen
+    return difference, difference * difference, tl.abs(past) * seen
 
 
 @kernel(rows=change.BLOCK, columns=128)
@@ -40,13 +51,32 @@ def _sum_blocks(
     COLUMNS: tl.constexpr,
 ) -> None:
     at = locate(height, width, ROWS, COLUMNS)
-    seen = tl.where(inside(at), tl.minimum(load(length, at, 1)[0], 1.0), 0.0)
-    past = load(past_mean, at, 1)[0]
-    difference = (tiles.luminance(load(light, at, 3)) - past) * seen
-    terms = difference, difference * difference, tl.abs(past) * seen
+    terms = _terms(light, past_mean, length, at)
     totals = [tl.sum(tl.sum(tl.reshape(term, (BLOCK, COLUMNS // BLOCK, BLOCK)), 0), 1) for term in terms]
     x = tl.program_id(0) * (COLUMNS // BLOCK) + tl.arange(0, COLUMNS // BLOCK)
     store(sums, _blocks(at, tl.program_id(1), x), totals)
+
+
+@kernel()
+def _sum_own_block(
+    light: tl.tensor,
+    past_mean: tl.tensor,
+    length: tl.tensor,
+    sums: tl.tensor,
+    full_height: tl.tensor,
+    full_width: tl.tensor,
+    height: tl.tensor,
+    width: tl.tensor,
+    ROWS: tl.constexpr,
+    COLUMNS: tl.constexpr,
+) -> None:
+    """`_sum_blocks` for a tile of one row, in which each lane has a block to itself."""
+    at = locate(height, width, ROWS, COLUMNS)
+    corner = Pixels(at.batch, BLOCK * at.y, BLOCK * at.x, full_height, full_width)
+    totals: tl.tuple = (0.0, 0.0, 0.0)
+    for i in tl.static_range(BLOCK * BLOCK):
+        totals = tiles.add_scaled(totals, _terms(light, past_mean, length, shift(corner, i // BLOCK, i % BLOCK)), 1.0)
+    store(sums, at, totals)
 
 
 @triton.jit

@@ -13,7 +13,7 @@ from tdenoise.kernels import needs_grad, tiles
 from tdenoise.kernels.tiles import LUMA, TINY, Pixels, inside, kernel, load, locate, shift, store
 from tdenoise.ops.filtering import B3_SPLINE, EdgeStops, FineStops
 
-STACK = 4
+STACK = 1 if tiles.ON_CPU else 4
 """The pixels that one thread filters. They lie a step above each other, and so share most of their taps."""
 
 LOG2_E = tl.constexpr(math.log2(math.e))

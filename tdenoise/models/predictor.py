@@ -34,4 +34,5 @@ class Predictor(nn.Module):
         output = self.unet(features, ops.coarse_features(radiance, self.levels), shared=self.outputs[0])
         state, scores, *logits = output.split(self.outputs, 1)
         alpha, shares = ops.mixing_weights(evidence.length, scores)
-        return Prediction(alpha, tuple(logits), shares, ops.squash(state, alpha.dtype))
+        state, logits = ops.squash(state, alpha.dtype), [x.contiguous() for x in logits]
+        return Prediction(alpha, tuple(logits), shares, state)

@@ -23,11 +23,15 @@ def shading_stability(light: Tensor, past_mean: Tensor, length: Tensor, threshol
     seen = length.clamp_max(1)
     difference = (luminance(light) - past_mean) * seen
     terms = torch.cat([difference, difference.square(), past_mean.abs() * seen], 1)
-    sums = F.avg_pool2d(F.pad(terms, (0, -width % BLOCK, 0, -height % BLOCK)), BLOCK, divisor_override=1)
+    sums = _sum_pool(F.pad(terms, (0, -width % BLOCK, 0, -height % BLOCK)), BLOCK, BLOCK)
     errors = []
     for radius in RADII:
-        window = F.avg_pool2d(F.pad(sums, (radius,) * 4), 2 * radius + 1, 1, divisor_override=1)
+        window = _sum_pool(F.pad(sums, (radius,) * 4), 2 * radius + 1, 1)
         total, square, level = window.split(1, 1)
         errors.append(total.abs() / (threshold * (square + TINY**2).sqrt() + tolerance * level))
     verdicts = ramp(torch.stack(errors).amax(0))
     return F.interpolate(verdicts, scale_factor=float(BLOCK), mode="bilinear")[..., :height, :width]
+
+
+def _sum_pool(image: Tensor, size: int, stride: int) -> Tensor:
+    return F.avg_pool2d(image, size, stride) * size**2  # ONNX would drop a `divisor_override`

@@ -29,7 +29,7 @@ def test_the_json_is_enough_to_build_the_filter_again(tmp_path):
     assert SVGF(exported["passes"], pinned=exported["constants"]).constants.as_dict() == model.constants.as_dict()
 
 
-@pytest.mark.parametrize("model", [lambda: KPCN([8, 8], 4, [2])], ids=["kpcn"])
+@pytest.mark.parametrize("model", [lambda: KPCN([8, 8], 4, [2]), lambda: SVGF(passes=0)], ids=["kpcn", "svgf"])
 def test_onnx_runtime_gives_the_same_pictures(model, tmp_path, monkeypatch):
     onnxruntime = pytest.importorskip("onnxruntime")
     monkeypatch.chdir(tmp_path)
@@ -38,8 +38,9 @@ def test_onnx_runtime_gives_the_same_pictures(model, tmp_path, monkeypatch):
     session, stream = onnxruntime.InferenceSession("step.onnx"), tdenoise.Stream(model)
     shapes = {given.name: given.shape for given in session.get_inputs()}
     past = {name: torch.zeros(shape).numpy() for name, shape in shapes.items() if name.startswith("past_")}
-    for frame in islice(open_shot(SAMPLE), 3):
+    for number, frame in enumerate(islice(open_shot(SAMPLE), 3)):
         frame = frame.map_images(lambda image: image[..., 50:77, 50:95].contiguous())
+        frame.color[..., :24] *= 1 + (number == 2)
         frame.color[0, :2, 9, 9] = torch.tensor([torch.nan, torch.inf])
         images = {name: getattr(frame, name).numpy() for name in shapes.keys() - past.keys()}
         image, *buffers = session.run(["image", *(name.replace("past_", "next_") for name in past)], images | past)

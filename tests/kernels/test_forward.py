@@ -24,11 +24,14 @@ def twins(request, device):
         yield SimpleNamespace(on_gpu=on_gpu, device=device if on_gpu else torch.device("cpu"), half=half, find=find)
 
 
-@pytest.fixture(params=[(1, 1, 1), (2, 5, 51)], ids=str)
+@pytest.fixture(params=[(1, 1, 1), (2, 5, 51), (1, 24, 64)], ids=str)
 def image(request, twins):
     """Draws random images that are not contiguous, and wide enough for a CPU's whole tiles."""
     batch, height, width = request.param
-    width = min(width, 11) if twins.on_gpu else width
+    if twins.on_gpu and twins.device.type != "cuda":
+        if height > 5:
+            pytest.skip("too large for the interpreter")
+        width = min(width, 11)
     return lambda channels: torch.randn(batch, height, width, channels, device=twins.device).permute(0, 3, 1, 2)
 
 

@@ -13,6 +13,7 @@ from typing import Any
 
 from tdenoise import kernels
 from tdenoise.kernels.cpu import language, launch
+from tdenoise.kernels.cpu import machine as machine
 
 _TRITON = SimpleNamespace(language=language, jit=launch.Function, cdiv=language.cdiv)
 

@@ -80,6 +80,13 @@ class Routine(NamedTuple):
     """Owns the code."""
 
 
+def check() -> None:
+    """Raise OSError where a process may not run code that it wrote."""
+    if os.name != "posix":
+        raise OSError("large kernels would need the system's stack probes")
+    llvm.check_jit_execution()
+
+
 def build(code: Listing) -> Routine:
     """The kernel as a function of one array of numbers, which any number of threads may call together."""
     flush = _FLUSH if platform.machine().lower() in ("x86_64", "amd64") else dict.fromkeys(_FLUSH, "")
