@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tdenoise.cli.commands.denoise import _device
+from tdenoise.cli.devices import add_device_argument, choose_device
 from tdenoise.cli.sizes import SIZES, frame_size
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--models", nargs="+", metavar="NAME|PATH", help="for streams and training (default: the shipped ones)")
     add("--sizes", nargs="+", type=frame_size, metavar="WxH", help="or by name (default: 256 720p 1080p 4k)")
     add("--files", type=_count, metavar="N", help="frames for the whole command (default: 100 on a GPU, 50 on a CPU)")
-    add("--device", help="cpu, cuda or cuda:N (default: cuda where there is one)")
+    add_device_argument(parser)
     add("--json", action="store_true", help="print JSON in place of the table")
 
 
@@ -35,7 +35,7 @@ def run(args: Namespace) -> int:
     from tdenoise.evaluation.benchmark import Benchmark, speed_ups
     from tdenoise.models import load
 
-    device = _device(args.device, 0)
+    device = choose_device(args.device)
     for name in args.models or ():
         load(name)
     benchmark = Benchmark(args.input, device)

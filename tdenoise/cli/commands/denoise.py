@@ -10,12 +10,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tdenoise.cli.devices import add_device_argument, choose_device
 from tdenoise.cli.inputs import add_input_arguments, overrides
-from tdenoise.errors import InputError
 
 if TYPE_CHECKING:
-    import torch
-
     from tdenoise.inference.job import Outcome
 
 
@@ -33,7 +31,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--strength", type=_share, default=1, metavar="S", help="0 keeps all the noise (default: 1)")
     parser.add_argument("--frames", type=_frame_range, metavar="A-B", help="write only these frames")
     parser.add_argument("--preview", action="store_true", help="write a before/after flip-book to OUTDIR/preview")
-    parser.add_argument("--device", help="cpu, cuda or cuda:N (default: cuda where there is one)")
+    add_device_argument(parser)
     parser.add_argument("--max-memory", type=_size, metavar="SIZE", help="tile to stay within, say, 4G (default: 8G)")
     parser.add_argument("--overwrite", action="store_true", help="replace whatever is in the results' place")
 
@@ -54,7 +52,7 @@ def run(args: Namespace) -> int:
     shots, other_passes = find_shots(args.input, overrides(args))
     shots = [replace(shot, extras=Extras(args.passes, tuple(sorted(args.names)), args.alpha)) for shot in shots]
     rank = Rank.of(os.environ)
-    model = load(args.model or DEFAULT).to(_device(args.device, rank.local)).eval()
+    model = load(args.model or DEFAULT).to(choose_device(args.device, rank.local)).eval()
     options = {name: getattr(args, name) for name in ("strength", "frames", "overwrite", "max_memory")}
     job = Job(shots, args.output, model, choose_merge(model, args.causal, args.merge), rank=rank, **options)
     preview = Preview(job.outputs, shots, overwrite=args.overwrite) if args.preview else None
@@ -114,17 +112,3 @@ def _size(text: str) -> int:
     if not (match := re.fullmatch(r"(\d*\.?\d+) ?([MG]?)B?", text.upper())) or not float(match[1]):
         raise ArgumentTypeError(f"{text!r} is not a size such as 8G or 500M")
     return int(float(match[1]) * (10**6 if match[2] == "M" else 10**9))
-
-
-def _device(name: str | None, local_rank: int) -> "torch.device":
-    """Unless one GPU is named, the processes on a machine take its GPUs in turn."""
-    import torch
-
-    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())] if torch.cuda.is_available() else []
-    devices = ["cuda", *gpus, "cpu"] if gpus else ["cpu"]
-    if name and name not in devices:
-        raise InputError(f"there is no device {name}: this machine has {', '.join(devices)}")
-    device = torch.device(gpus[local_rank % len(gpus)] if gpus and name in (None, "cuda") else name or "cpu")
-    if device.type == "cuda":
-        torch.cuda.set_device(device)
-    return device
