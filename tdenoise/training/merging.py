@@ -26,9 +26,9 @@ def new_merge(denoiser: Denoiser, options: dict[str, Any]) -> Merge:
 
 
 def merged_window(
-    denoiser: Denoiser, merge: Merge, frames: Sequence[Frame], history: History | None
+    denoiser: Denoiser, merge: Merge, frames: Sequence[Frame], history: History | None, scored: Tensor | None
 ) -> tuple[Sequence[Tensor], History]:
-    """The merged images, and the forward history after the last."""
+    """The merged images, and the forward history after the last. Those that are not `scored` may stay unmerged."""
     with torch.no_grad():
         pasts, history = _sweep(denoiser, frames, history)
         backwards = map(played_backwards, frames[::-1], [frames[-1], *frames[:0:-1]])
@@ -40,8 +40,15 @@ def merged_window(
             Side(*(torch.where(swap.view(-1, 1, 1, 1), b, a) for a, b in zip(*sides, strict=True)))
             for sides in ((past, future), (future, past))
         )
-    image, _ = merge(complete(frame, None, frame.color.dtype), past, future)
-    return image.chunk(len(frames)), history
+    if scored is None or not scored.is_cpu or not scored.any():  # a CUDA graph needs the same shapes in every step
+        return _merged(merge, frame, past, future).chunk(len(frames)), history
+    wanted = scored.flatten() > 0
+    merged = _merged(merge, *pytree.tree_map_only(Tensor, lambda tensor: tensor[wanted], (frame, past, future)))
+    return past.image.index_put((wanted,), merged).chunk(len(frames)), history
+
+
+def _merged(merge: Merge, frame: Frame, past: Side, future: Side) -> Tensor:
+    return merge(complete(frame, None, frame.color.dtype), past, future)[0]
 
 
 def _sweep(denoiser: Denoiser, frames: Iterable[Frame], history: History | None) -> tuple[list[Side], History]:

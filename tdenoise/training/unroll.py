@@ -44,7 +44,7 @@ class Unroll(nn.Module):
         last_error, last_scored = buffers.pop("error"), buffers.pop("scored")
         # Episodes start only where windows do.
         history = History({name: ops.finite(image) * batch.keep_history[0] for name, image in buffers.items()})
-        images, history = self.run([now.frame for now in batch.unbind()], history)
+        images, history = self.run([now.frame for now in batch.unbind()], history, batch.scored)
         terms = []
         for now, image in zip(batch.unbind(), images, strict=True):
             error = self.display_error(image, now.targets, now.display)
@@ -59,10 +59,12 @@ class Unroll(nn.Module):
         carry = {name: history[name] for name in buffers} | {"error": last_error, "scored": batch.scored[-1].clone()}
         return means, detached(carry)
 
-    def run(self, frames: Sequence[Frame], history: History | None) -> tuple[Sequence[Tensor], History]:
-        """The image of each frame, and the history after the last."""
+    def run(
+        self, frames: Sequence[Frame], history: History | None, scored: Tensor | None = None
+    ) -> tuple[Sequence[Tensor], History]:
+        """The image of each frame, or of each that is `scored`, and the history after the last."""
         if self.merge is not None:
-            return merged_window(self.denoiser, self.merge, frames, history)
+            return merged_window(self.denoiser, self.merge, frames, history, scored)
         images = []
         for frame in frames:
             image, history = self.denoiser(frame, history)

@@ -5,6 +5,7 @@ from typing import Any
 from tdenoise.kernels.cpu.values import LANE, LANES, Pointer, Value, emit, intrinsic, lanes, listing, unify
 
 _ALL = f"<{LANES} x i1> splat (i1 true)"
+_BYTES_AHEAD = 256
 
 
 def load(pointer: Pointer) -> Value:
@@ -58,7 +59,19 @@ def _runs(pointer: Pointer, offset: Value) -> tuple[Value, list[Value]]:
     count = 1 + offset.alternates
     firsts = [emit(f"extractelement {offset}, i32 {i}", offset.kind) for i in range(count)]
     expected = firsts[0] + LANE // count + LANE % count * (firsts[-1] - firsts[0])
-    return _everywhere(offset == expected), [(Pointer(pointer.address, pointer.kind) + x).address for x in firsts]
+    starts = [(Pointer(pointer.address, pointer.kind) + x).address for x in firsts]
+    visits = listing.get().visits
+    for start in starts if visits[pointer.address.name] % 4 == 0 else ():  # about once in each row of taps
+        _prefetch(start)
+    visits[pointer.address.name] += 1
+    return _everywhere(offset == expected), starts
+
+
+def _prefetch(address: Value) -> None:
+    """Ask for what lies ahead. A kernel walks through more planes at once than the processor can follow by itself."""
+    code, ahead = listing.get(), emit(f"getelementptr i8, {address}, i32 {_BYTES_AHEAD}", "ptr")
+    code.declarations.add("declare void @llvm.prefetch.p0(ptr, i32, i32, i32)")
+    code.lines.append(f"call void @llvm.prefetch.p0({ahead}, i32 0, i32 3, i32 1)")
 
 
 def _everywhere(condition: Value) -> Value:

@@ -1,6 +1,7 @@
 """Numbers that are not known yet. Arithmetic on them writes the LLVM instructions that will work them out."""
 
 import struct
+from collections import Counter
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -20,6 +21,8 @@ class Listing:
     lines: list[str] = field(default_factory=list)
     declarations: set[str] = field(default_factory=set)
     results: dict[str, str] = field(default_factory=dict)
+    visits: Counter[str] = field(default_factory=Counter)
+    """How often each plane has been read or written."""
 
 
 listing: ContextVar[Listing] = ContextVar("listing")
