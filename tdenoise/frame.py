@@ -11,6 +11,16 @@ from torch.utils import _pytree as pytree
 
 from tdenoise.errors import InputError
 
+PASSES = {
+    "specular": 3,
+    "key_light": 3,
+    "roughness": 1,
+    "hit_distance": 1,
+    "penumbra": 1,
+    "specular_motion": 2,
+    "shadow_motion": 2,
+}
+"""The images that only a model which filters shares of the light apart reads."""
 CHANNELS = {
     "color": 3,
     "albedo": 3,
@@ -20,6 +30,7 @@ CHANNELS = {
     "forward_motion": 2,
     "depth_change": 1,
     "object_id": 1,
+    **PASSES,
 }
 """The fields of a frame that are images, and their numbers of channels."""
 
@@ -56,6 +67,22 @@ class Frame:
     """Where the top left pixel lies on the screen, as (x, y). History stays aligned when it changes."""
     continuity: Tensor | None = None
     """`[B]`, 0 after a cut and otherwise 1. It is judged when absent; a tile is given that of its whole frame."""
+    jitter: Tensor | None = None
+    """`[B, 2]`, the samples' offset from the pixel centres, y down, if `motion` or the matrices include it."""
+    specular: Tensor | None = None
+    """The share of `color` that gloss or glass sent."""
+    key_light: Tensor | None = None
+    """The share of `color` that came straight from one light, and is not in `specular`."""
+    roughness: Tensor | None = None
+    """From 0, a mirror, to 1."""
+    hit_distance: Tensor | None = None
+    """From the surface to what it reflects, in the unit of `depth`."""
+    penumbra: Tensor | None = None
+    """The width in pixels of the edge of the key light's shadow, and 0 where that light is not blocked."""
+    specular_motion: Tensor | None = None
+    """As `motion`, for what is reflected."""
+    shadow_motion: Tensor | None = None
+    """As `motion`, for the key light's shadows."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.color, Tensor) or self.color.dim() != 4 or not self.color.is_floating_point():
@@ -63,7 +90,7 @@ class Frame:
         batch, _, height, width = self.color.shape
         shapes: dict[str, tuple[int, ...]] = {name: (batch, size, height, width) for name, size in CHANNELS.items()}
         shapes |= {"world_to_camera": (batch, 4, 4), "camera_to_clip": (batch, 4, 4)}
-        shapes |= {"brightness": (batch,), "continuity": (batch,)}
+        shapes |= {"brightness": (batch,), "continuity": (batch,), "jitter": (batch, 2)}
         for name, shape in shapes.items():
             value = getattr(self, name)
             if value is None:
@@ -80,6 +107,12 @@ class Frame:
     def to(self, device: torch.device | str) -> Self:
         """The same frame on another device."""
         return pytree.tree_map_only(Tensor, lambda tensor: tensor.to(device), self)
+
+    def with_passes(self, passes: Tensor | None) -> Self:
+        """The frame with all `PASSES`, from one image that holds them in turn, unless that is absent or empty."""
+        if passes is None or not passes.shape[1]:
+            return self
+        return replace(self, **dict(zip(PASSES, passes.split(list(PASSES.values()), 1), strict=True)))
 
     def map_images(self, function: Callable[[Tensor], Tensor]) -> Self:
         """The frame with `function` applied to each of its images, for instance to crop them."""
@@ -105,6 +138,20 @@ class History:
         # Copies, for a renderer may write the next frame's into the same tensors.
         kept = pytree.tree_map_only(Tensor, Tensor.clone, (frame.exposure, frame.world_to_camera, frame.camera_to_clip))
         return cls(buffers, exposure_powers, kept[0], kept[1], kept[2], frame.origin)
+
+    @classmethod
+    def joined(cls, parts: Mapping[str, Self]) -> Self:
+        """Several histories of one frame as one."""
+        buffers = {f"{key}/{name}": image for key, part in parts.items() for name, image in part.buffers.items()}
+        powers = {f"{key}/{name}": n for key, part in parts.items() for name, n in part.exposure_powers.items()}
+        return replace(next(iter(parts.values())), buffers=buffers, exposure_powers=powers)
+
+    def part(self, key: str) -> Self:
+        """One of the histories that were `joined`. It has no buffers if there was none by that key."""
+        start = f"{key}/"
+        buffers = {name.removeprefix(start): image for name, image in self.buffers.items() if name.startswith(start)}
+        powers = {name.removeprefix(start): n for name, n in self.exposure_powers.items() if name.startswith(start)}
+        return replace(self, buffers=buffers, exposure_powers=powers)
 
     def __getitem__(self, name: str) -> Tensor:
         return self.buffers[name]

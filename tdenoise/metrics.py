@@ -4,12 +4,7 @@ import torch
 from torch import Tensor
 
 from tdenoise import ops
-
-
-def tone(color: Tensor) -> Tensor:
-    """The display curve after which errors are measured, from 0 to 1."""
-    color = color.clamp_min(0)
-    return (color / (1 + color)) ** (1 / 2.2)
+from tdenoise.ops import tone as tone
 
 
 def psnr(image: Tensor, reference: Tensor) -> Tensor:

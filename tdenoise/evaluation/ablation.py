@@ -16,6 +16,7 @@ from tdenoise.evaluation.retraining import Retraining
 from tdenoise.evaluation.scores import Figures, Scorer, mean
 from tdenoise.evaluation.variants import COMPLETE, Variant
 from tdenoise.frame import Frame, History
+from tdenoise.io.passes import Extras
 from tdenoise.models.checkpoint import HAND_TUNED
 from tdenoise.training.sources.shots import excerpt
 
@@ -80,7 +81,9 @@ class Ablation:
         }
         scorer, numbers = Scorer[_Run](case), _numbers(case)
         gallery = self.galleries[case.name] = Gallery(case, numbers)
-        for number, frame in zip(numbers, excerpt(case.noisy, numbers) if case.noisy else (), strict=False):
+        extras = Extras(split=any(model.reads_passes for row in self._models for model in row.denoisers))
+        frames = excerpt(replace(case.noisy, extras=extras), numbers) if case.noisy else ()
+        for number, frame in zip(numbers, frames, strict=False):
             images = {run: play(frame) for run, play in players.items()}
             if number in case.reference.numbers or number in gallery.numbers:
                 for name, image in baselines(frame, self.with_oidn).items():

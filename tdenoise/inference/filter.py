@@ -6,6 +6,7 @@ from itertools import groupby, pairwise
 import torch
 from torch import Tensor
 
+from tdenoise import ops
 from tdenoise.inference.advice import ANIMATE_SEED, SeedWatch
 from tdenoise.inference.memory import Budget
 from tdenoise.inference.signals import Layered, LayeredFrame
@@ -46,6 +47,8 @@ class Filter:
             picture.notes.append(ANIMATE_SEED)
         if self._history_misleads and not alone:
             image = self._step(frame, alone=True)
+        if picture.binding.wants_sample_map:
+            picture.sample_density = ops.sample_density(ops.error_estimate(frame.color, image[:, :3]))[0, 0]
         return image if self._strength == 1 else torch.cat(frame.layers, 1).lerp_(image, self._strength)
 
     @property

@@ -14,7 +14,7 @@ import torch
 from tdenoise import ops
 from tdenoise.errors import InputError
 from tdenoise.inference.outputs import Outputs
-from tdenoise.inference.sheet import tone, write_image
+from tdenoise.inference.sheet import write_image
 from tdenoise.io import Shot
 from tdenoise.io.atomic import write_atomically
 from tdenoise.io.exr import RGB, Exr
@@ -47,7 +47,7 @@ class Preview:
             sides = (before, binding.sources["color"]), (after, binding.target)
             for path, (exr, layer) in zip(self._images(shot, number, index), sides, strict=True):
                 color = torch.from_numpy(exr.read(layer, RGB, display)[:, ::step, ::step])
-                write_image(path, tone(ops.finite(color)), *_JPEG)
+                write_image(path, ops.tone(ops.finite(color)), *_JPEG)
 
     def save(self) -> Path:
         """Write the page, and return its path."""

@@ -11,6 +11,7 @@ from tdenoise import ops
 from tdenoise.frame import Frame, History
 from tdenoise.inference.glance import motion_of, thinned, valid_taps
 from tdenoise.io.atomic import write_atomically
+from tdenoise.ops import tone
 
 _PANEL_WIDTH = 480
 
@@ -60,11 +61,6 @@ def _temporal_panels(frame: Frame, past: Frame, scale: Tensor) -> dict[str, Tens
         "warp error": 4 * (now - ops.warp(before["image"], motion_of(frame))).abs(),
         "valid history": taps.sum(1, keepdim=True),
     }
-
-
-def tone(color: Tensor) -> Tensor:
-    """Radiance for the eye, from 0 to 1."""
-    return (color.clamp_min(0) / (1 + color.clamp_min(0))) ** (1 / 2.2)
 
 
 def _captioned(image: Tensor, caption: str) -> Tensor:

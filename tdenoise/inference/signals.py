@@ -82,13 +82,14 @@ class Layered(Denoiser):
 
     def denoise(self, inputs: Inputs, past: History) -> Step:
         frame = LayeredFrame.of(inputs.frame)
-        image, history, weights = self.model.denoise(inputs, _part(past, 0))
+        image, history, weights = self.model.denoise(inputs, past.part("0"))
         results = [(image, history)]
         for i, (signal, its_weights) in enumerate(frame.signals(weights), 1):
-            own = _part(past, i)
+            own = past.part(str(i))
             results.append(its_weights.apply(signal, own if own.buffers else None))
         images, histories = zip(*results, strict=True)
-        return Step(self.finish(frame, inputs, images, histories), _joined(histories), weights)
+        joined = History.joined({str(i): each for i, each in enumerate(histories)})
+        return Step(self.finish(frame, inputs, images, histories), joined, weights)
 
     def finish(
         self, frame: LayeredFrame, inputs: Inputs, images: Sequence[Tensor], histories: Sequence[History]
@@ -99,19 +100,3 @@ class Layered(Denoiser):
 
 def _greatest_nearby(image: Tensor) -> Tensor:
     return F.max_pool2d(image, 2 * _ALPHA_RADIUS + 1, 1, _ALPHA_RADIUS)
-
-
-def _joined(histories: Sequence[History]) -> History:
-    buffers, powers = (
-        {f"{i}/{name}": value for i, history in enumerate(histories) for name, value in getattr(history, field).items()}
-        for field in ("buffers", "exposure_powers")
-    )
-    return replace(histories[0], buffers=buffers, exposure_powers=powers)
-
-
-def _part(history: History, i: int) -> History:
-    buffers, powers = (
-        {name.removeprefix(f"{i}/"): value for name, value in table.items() if name.startswith(f"{i}/")}
-        for table in (history.buffers, history.exposure_powers)
-    )
-    return replace(history, buffers=buffers, exposure_powers=powers)  # type: ignore[arg-type]

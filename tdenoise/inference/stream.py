@@ -10,7 +10,7 @@ from itertools import chain
 from typing import Any, Protocol
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.utils import _pytree as pytree
 
 from tdenoise import kernels
@@ -18,7 +18,6 @@ from tdenoise.errors import InputError
 from tdenoise.frame import Frame, History
 from tdenoise.inference.precision import half_precision
 from tdenoise.kernels.memory import Pool
-from tdenoise.models import Denoiser
 
 Result = tuple[Tensor, History]
 
@@ -30,7 +29,7 @@ class Stream:
     step is replayed as a CUDA graph. Frames may be on any device; the image is on the model's.
     """
 
-    def __init__(self, model: Denoiser) -> None:
+    def __init__(self, model: nn.Module) -> None:
         self.model = model
         self._history: History | None = None
         self._signature: object = None
@@ -102,7 +101,7 @@ class Ring:
     BYTES = 2**30
     """A ring is shorter if its histories would take more memory than this."""
 
-    def __init__(self, model: Denoiser, frame: Frame, history: History, record: Recorder) -> None:
+    def __init__(self, model: nn.Module, frame: Frame, history: History, record: Recorder) -> None:
         self._frame = pytree.tree_map_only(Tensor, partial(Tensor.clone, memory_format=torch.contiguous_format), frame)
         self._inputs = _tensors(self._frame)
         self._start = pytree.tree_map_only(Tensor, Tensor.clone, history)
@@ -132,7 +131,7 @@ class Ring:
     def _holds(self, history: History) -> bool:
         return history.buffers is self._steps[self._turn - 1][1][1].buffers
 
-    def _run(self, model: Denoiser, past: History, last: bool) -> Result:
+    def _run(self, model: nn.Module, past: History, last: bool) -> Result:
         # What the model hands through from its inputs would be overwritten while it is still needed.
         borrowed = {tensor.untyped_storage().data_ptr() for tensor in _tensors((self._frame, past))}
         image, history = pytree.tree_map_only(

@@ -1,9 +1,10 @@
 """Which layer is read as what."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from tdenoise.errors import InputError
+from tdenoise.frame import PASSES
 from tdenoise.io.convention import Convention
 from tdenoise.io.layers import Layer, listed, matches
 from tdenoise.io.layouts import GUIDES, LAYOUTS, PLAIN, Layout
@@ -28,6 +29,11 @@ class Binding:
     """Those that are filtered too."""
     has_alpha: bool
     """Whether there is alpha to be filtered."""
+    wants_sample_map: bool = False
+    specular: Passes = field(default_factory=Passes)
+    """Those that add up to a frame's `specular`."""
+    split: Mapping[str, Layer] = field(default_factory=dict)
+    """The rest of `frame.PASSES`."""
 
     @property
     def name(self) -> str:
@@ -69,7 +75,8 @@ def bind(
         ]
         passes = find_passes(layout, own, [target, *sources.values()], extras)
         has_alpha = extras.alpha and target.has_alpha and sources["color"].has_alpha
-        bindings.append(Binding(layout, target, sources, passes, has_alpha))
+        binding = Binding(layout, target, sources, passes, has_alpha, extras.sample_map)
+        bindings.append(_with_split(binding, own) if extras.split else binding)
     for role, name in overrides.items():
         if name != NONE and not any(role in binding.sources for binding in bindings):
             raise _no_such_layer(layers, role, name)
@@ -80,6 +87,18 @@ def bind(
 def names_for(layout: Layout, role: str) -> tuple[str, ...]:
     """What a role may be called, best first."""
     return (*getattr(layout, role), *getattr(PLAIN, role))
+
+
+def _with_split(binding: Binding, layers: Sequence[Layer]) -> Binding:
+    """The binding with those of `frame.PASSES` that are among a picture's layers."""
+    specular = find_passes(binding.layout, layers, [*binding.sources.values()], Extras(names=binding.layout.specular))
+    split = {
+        role: layer
+        for role, count in PASSES.items()
+        for layer in layers
+        if role != "specular" and layer.is_called(role) and len(layer.channels) >= count
+    }
+    return replace(binding, specular=specular, split=split)
 
 
 def _is_beside(layer: Layer, target: Layer) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tdenoise.errors import InputError
@@ -11,6 +11,7 @@ from tdenoise.io.exr import STAMP
 from tdenoise.io.layers import find_layers
 from tdenoise.io.layouts import GUIDES, LAYOUTS
 from tdenoise.io.numbering import Files, find_files, group, is_pattern, list_exrs
+from tdenoise.io.passes import Extras
 from tdenoise.io.shot import Shot
 
 _COLOR_NAMES = {name for layout in LAYOUTS for name in layout.color if name}
@@ -30,11 +31,14 @@ class _Named:
     """The other words."""
 
 
-def open_shot(source: str | Path, **overrides: str | None) -> Shot:
-    """The one shot at a folder, file or pattern. `color=`, `albedo=` and so on name a layer, or separate files."""
+def open_shot(source: str | Path, *, split: bool = False, **overrides: str | None) -> Shot:
+    """The one shot at a folder, file or pattern. `color=`, `albedo=` and so on name a layer, or separate files.
+
+    With `split`, its frames also have what the files hold of `frame.PASSES`.
+    """
     shots, _ = find_shots(source, overrides)
     _require_one(source, [shot.files for shot in shots])
-    return shots[0]
+    return replace(shots[0], extras=Extras(split=split))
 
 
 def find_shots(source: str | Path, overrides: Mapping[str, str | None]) -> tuple[list[Shot], list[Files]]:

@@ -63,6 +63,12 @@ class Exr:
             limit = torch.finfo(pixels.dtype).max
             pixels.copy_(plane.clamp(-limit, limit))
 
+    def add(self, part: int, channel: str, plane: Tensor) -> None:
+        """A further channel of half floats, in a part given to `edit`."""
+        if channel in self.parts[part].channels():
+            raise InputError(f"{self.path} already has a channel {channel}")
+        self._decoded[part].parts[0].channels[channel] = OpenEXR.Channel(channel, plane.half().contiguous().numpy())
+
     def save(self, path: Path, stamp: str) -> None:
         """Write the file atomically, with one more attribute in its first part."""
         parts = [self._encode(index) if index in self._editable else part for index, part in enumerate(self.parts)]
@@ -103,7 +109,8 @@ class Exr:
         if part.tiled:
             header["tiles"].mode = OpenEXR.ONE_LEVEL
         (encoded,) = container.parse(encode(file))
-        storage = {name: value for name, value in encoded.attributes.items() if name in ("compression", "tiles")}
+        changed = ["compression", "tiles"] + ["channels"] * (encoded.channels() != part.channels())
+        storage = {name: value for name, value in encoded.attributes.items() if name in changed}
         return replace(encoded, attributes=part.attributes | storage)
 
 

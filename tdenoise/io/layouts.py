@@ -34,6 +34,8 @@ class Layout:
     """Passes and light groups that hold a share of the radiance."""
     lobes: tuple[Names, ...] = ()
     """A colour pass, then the passes that become a share of the radiance when multiplied by it."""
+    specular: Names = ("specular", "transmission")
+    """The passes that hold the light which gloss and glass send."""
     vague: Names = ()
     """Names that mean something else elsewhere, and so are no sign of this renderer."""
     vectors: Convention = field(default_factory=Convention)
@@ -75,6 +77,7 @@ LAYOUTS = (
             *((f"{x} Color", f"{x} Direct", f"{x} Indirect") for x in ("Diffuse", "Glossy", "Transmission")),
             *((f"{x}Col", f"{x}Dir", f"{x}Ind") for x in ("Diff", "Gloss", "Trans")),
         ),
+        specular=tuple(f"{lobe}*{way}*" for lobe in ("Gloss", "Trans") for way in ("Dir", "Ind")),
         vectors=Convention(1, -1),
         forward_in_zw=True,
         advice="in View Layer > Passes > Data, turn on Z, Vector and Denoising Data; Vector needs motion blur off",
@@ -104,6 +107,7 @@ LAYOUTS = (
         depth=("Z",),
         motion=("motionvector",),
         light=("coat", "sheen", "RGBA_*"),
+        specular=("specular", "coat", "transmission"),
         position=("P",),
         vectors=Convention(-1, 1),
         advice="add the AOVs denoise_albedo, N, Z and motionvector",
@@ -126,6 +130,7 @@ LAYOUTS = (
         depth=("Z", "zDepth", "VRayZDepth"),
         motion=("velocity", "VRayVelocity"),
         light=("lighting", "GI", "reflect", "refract", "selfIllum", "caustics", "atmosphere", "*LightSelect*"),
+        specular=("specular", "reflect", "refract"),
         vague=("diffuse",),
         vectors=Convention(-1, 1),
         advice="add the render elements Diffuse, Normals, Z-depth and Velocity, the last two unclamped",
@@ -147,6 +152,7 @@ LAYOUTS = (
         depth=("Z",),
         motion=("MotionVectors",),
         light=("DiffuseLighting", "SpecularLighting", "GI", "Reflections", "Refractions", "Caustics", "Beauty_*"),
+        specular=("SpecularLighting", "Reflections", "Refractions"),
         vectors=Convention(-1, 1),
         advice="add the AOVs Diffuse Filter, Normals, Depth and Motion Vectors, with raw vectors",
     ),

@@ -17,13 +17,16 @@ _DARKEST = 2**-10
 
 @dataclass(frozen=True)
 class Extras:
-    """What the user wants filtered beside the beauty."""
+    """What is wanted beside the beauty and its guides."""
 
     passes: bool = False
     """The light passes and light groups that the layout knows."""
     names: tuple[str, ...] = ()
     """Further light passes, as names or patterns."""
     alpha: bool = False
+    sample_map: bool = False
+    split: bool = False
+    """Whether to read what the files hold of `frame.PASSES`."""
 
 
 class Lobe(NamedTuple):
@@ -46,6 +49,12 @@ class Passes:
         for lobe in self.lobes:
             for light in lobe.lights:
                 planes[light] *= planes[lobe.color]
+
+    def total(self, image: Tensor) -> Tensor:
+        """The radiance of all the stored passes together. It changes `image`."""
+        self.modulate(image)
+        colors = {lobe.color for lobe in self.lobes}
+        return image.unflatten(0, (-1, 3))[[i for i in range(len(self.layers)) if i not in colors]].sum(0)
 
     def demodulate(self, image: Tensor) -> None:
         """The inverse of `modulate`. A colour that is too dark to carry the light filtered into it is raised."""

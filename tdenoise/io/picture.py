@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from tdenoise import ops
 from tdenoise.frame import CHANNELS, Frame
 from tdenoise.io import clean
 from tdenoise.io.binding import WIDTHS, Binding
@@ -32,6 +33,10 @@ class Picture:
     """What the user should know about how it was read."""
     non_finite: int = 0
     motion_is_estimated: bool = False
+    sample_density: Tensor | None = None
+    """`[H, W]`, to be written as a further layer."""
+    full_size: "Picture | None" = None
+    """The guides to upsample the result with, if the colour was rendered smaller than they."""
 
     def tensor(self, role: str) -> Tensor | None:
         """One image as a batch of 1, if it is there. It shares the picture's memory."""
@@ -71,6 +76,10 @@ def read_picture(binding: Binding, files: Mapping[Path, Exr]) -> Picture:
 
 def write_picture(picture: Picture, exr: Exr, image: Tensor) -> None:
     """Put the denoised colour, passes and alpha, `[C, H, W]`, in the place of the noisy ones. It changes `image`."""
+    if full := picture.full_size:
+        blank = torch.zeros(1, 3, full.window.height, full.window.width)
+        albedo, normal = (blank if (guide := full.tensor(role)) is None else guide for role in ("albedo", "normal"))
+        picture, image = full, ops.upsample(image[None], albedo, normal)[0]
     binding, window = picture.binding, picture.window
     layers = binding.target, *binding.passes.layers
     radiance = image[: 3 * len(layers)]
@@ -79,6 +88,9 @@ def write_picture(picture: Picture, exr: Exr, image: Tensor) -> None:
         exr.write(layer, RGB, window, planes)
     if binding.has_alpha:
         exr.write(binding.target, ALPHA, window, image[-1:])
+    if picture.sample_density is not None:
+        name = ".".join(filter(None, (binding.target.scope, "sample_density", binding.target.view, "Y")))
+        exr.add(binding.target.part, name, picture.sample_density)
 
 
 def _read_extras(picture: Picture, exr: Exr) -> None:
@@ -87,6 +99,10 @@ def _read_extras(picture: Picture, exr: Exr) -> None:
         extras["passes"] = np.concatenate([exr.read(layer, RGB, picture.window) for layer in binding.passes.layers])
     if binding.has_alpha:
         extras["alpha"] = exr.read(binding.target, ALPHA, picture.window)
+    if binding.specular.layers:
+        stored = np.concatenate([exr.read(layer, RGB, picture.window) for layer in binding.specular.layers])
+        extras["specular"] = binding.specular.total(torch.from_numpy(stored)).numpy()
+    extras |= {role: exr.read(layer, slice(CHANNELS[role]), picture.window) for role, layer in binding.split.items()}
     picture.non_finite += sum(map(clean.fill_non_finite, extras.values()))
     if "passes" in extras:
         binding.passes.modulate(torch.from_numpy(extras["passes"]))

@@ -7,7 +7,7 @@ import OpenEXR
 from torch import Tensor
 
 from tdenoise.errors import InputError
-from tdenoise.frame import Frame
+from tdenoise.frame import PASSES, Frame
 from tdenoise.io.atomic import write_atomically
 from tdenoise.io.exr import encode
 
@@ -18,6 +18,7 @@ _CHANNELS = {
     "depth": ("depth.Z",),
     "motion": ("motion.X", "motion.Y"),
     "forward_motion": ("forward_motion.X", "forward_motion.Y"),
+    **{name: tuple(f"{name}.{axis}" for axis in ("Y", "XY", "RGB")[count - 1]) for name, count in PASSES.items()},
 }
 
 

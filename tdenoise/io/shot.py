@@ -8,6 +8,7 @@ from pathlib import Path
 from tdenoise.errors import InputError
 from tdenoise.frame import Frame
 from tdenoise.io.binding import Binding, bind
+from tdenoise.io.coarse import with_coarse_color
 from tdenoise.io.container import Part, read_headers
 from tdenoise.io.exr import Exr
 from tdenoise.io.layers import Layer, find_layers
@@ -36,6 +37,8 @@ class Shot:
     overrides: Mapping[str, str] = field(default_factory=dict)
     """For a role, the name of the layer or companion to read."""
     extras: Extras = field(default_factory=Extras)
+    coarse: "Shot | None" = None
+    """A smaller render, whose colour stands in for this shot's own."""
 
     @property
     def numbers(self) -> list[int]:
@@ -59,7 +62,8 @@ class Shot:
         """The files of one frame, the colour's first."""
         if number not in self.files.paths:
             raise InputError(f"{self.files} has no frame {number}")
-        return [files.paths[number] for files in (self.files, *self.companions.values()) if number in files.paths]
+        sequences = self.files, *self.companions.values(), *([self.coarse.files] if self.coarse else [])
+        return [files.paths[number] for files in sequences if number in files.paths]
 
     def bindings(self, number: int) -> list[Binding]:
         """How a frame will be read, from its headers alone."""
@@ -78,7 +82,12 @@ class Shot:
         files = {path: Exr(path) for path in self.paths(number)}
         bindings = self._bind(number, {path: exr.parts for path, exr in files.items()})
         pictures, exr = [read_picture(binding, files) for binding in bindings], files[self.files.paths[number]]
-        return Render(number, _editable(exr, bindings), pictures)
+        render = Render(number, _editable(exr, bindings), pictures)
+        if self.coarse:
+            return replace(
+                render, pictures=[with_coarse_color(*map(_only_picture, (render, self.coarse.load(number))))]
+            )
+        return render
 
     def open(self, number: int) -> Exr:
         """The file of `load` alone, ready for its results."""

@@ -60,22 +60,41 @@ class EdgePass:
     stops: ops.EdgeStops
     step: int
     fine: ops.FineStops | None
+    share: Tensor | None
+    """How much of the pass's result each pixel takes, if not all."""
 
     @classmethod
     def numbered(
-        cls, i: int, light: Tensor, variance: Tensor, surface: Tensor, c: dict[str, Tensor], shade: Tensor | None = None
+        cls,
+        i: int,
+        light: Tensor,
+        variance: Tensor,
+        surface: Tensor,
+        c: dict[str, Tensor],
+        shade: Tensor | None = None,
+        blur: Tensor | None = None,
     ) -> Self:
         """Pass `i`, counted from 0, of a model with the constants `c`."""
         stops = ops.EdgeStops(*(c[name][i] for name in ops.EdgeStops._fields))
         fine = None if shade is None else ops.FineStops(shade, c["albedo_power"][i], c["variance_share"][i])
-        return cls(light, variance, surface, stops, 2**i, fine)
+        return cls(light, variance, surface, stops, 2**i, fine, None if blur is None else (blur / 2**i - 1).clamp(0, 1))
 
     def run(self) -> tuple[Tensor, Tensor]:
-        return ops.edge_stopping_pass(self.light, self.variance, self.surface, self.stops, self.step, self.fine)
+        """The light that the pass was chosen from, filtered, and its variance."""
+        light, variance = ops.edge_stopping_pass(
+            self.light, self.variance, self.surface, self.stops, self.step, self.fine
+        )
+        return self._shared(self.light, light), self._shared(self.variance, variance)
+
+    def apply(self, signal: Tensor) -> Tensor:
+        return self._shared(signal, ops.atrous(signal, self.kernel, self.step))
 
     @property
     def kernel(self) -> Tensor:
         return ops.edge_kernel(self.light, self.variance, self.surface, self.stops, self.step, self.fine)
+
+    def _shared(self, before: Tensor, after: Tensor) -> Tensor:
+        return after if self.share is None else ops.accumulate(before, after, self.share)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,5 +107,5 @@ class AtrousWeights:
     def apply(self, signal: Tensor, history: History | None) -> tuple[Tensor, History]:
         light = ops.demodulate(signal, self.albedo, self.albedo_floor)
         for one in self.passes:
-            light = ops.atrous(light, one.kernel, one.step)
+            light = one.apply(light)
         return ops.remodulate(light, self.albedo, self.albedo_floor), History.of(self.frame, zeros(signal, nothing=0))

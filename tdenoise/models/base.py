@@ -52,12 +52,15 @@ class Inputs:
         given = self.frame.brightness
         return (ops.brightness(self.color) if given is None else given).view(-1, 1, 1, 1)
 
+    def given(self, image: Tensor | None) -> Tensor | None:
+        """One of the frame's further images made ready too, if it is there."""
+        return None if image is None else ops.finite(image.to(self.motion))
+
     def valid_taps(self, past: History, depth_threshold: Tensor, normal_threshold: Tensor) -> Tensor:
         """`ops.valid_taps`, with all that this frame and its history know."""
         now, before = self.frame.object_id, past.buffers.get("object_id")
         ids = None if now is None or before is None else (now.to(before), before)
-        change = self.frame.depth_change
-        change = None if change is None else ops.finite(change.to(self.motion))
+        change = self.given(self.frame.depth_change)
         return ops.valid_taps(
             self.surface, past["surface"], self.motion, depth_threshold, normal_threshold, change, ids
         )
@@ -80,6 +83,8 @@ class Denoiser(nn.Module, ABC):
     config: dict[str, Any]
     reach: int
     """How many pixels one step looks sideways, motion aside."""
+    reads_passes = False
+    """Whether it has a use for `frame.PASSES`."""
 
     def forward(self, frame: Frame, history: History | None = None) -> tuple[Tensor, History]:
         """The denoised image, and the history for the next frame. None starts a sequence."""

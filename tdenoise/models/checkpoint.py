@@ -11,15 +11,27 @@ from torch import nn
 
 from tdenoise.errors import InputError
 from tdenoise.models.atrous import Atrous
+from tdenoise.models.autoencoder import Autoencoder
 from tdenoise.models.base import Denoiser
 from tdenoise.models.kpcn import KPCN
 from tdenoise.models.merge import Merge
+from tdenoise.models.regression import Regression
+from tdenoise.models.relax import Relax
 from tdenoise.models.svgf import SVGF
+from tdenoise.models.taa import TAA
 
 FORMAT = 1
 DEFAULT = "kpcn"
-ARCHITECTURES: dict[str, type[Denoiser]] = {"svgf": SVGF, "atrous": Atrous, "kpcn": KPCN}
-HAND_TUNED = ("svgf", "atrous")
+ARCHITECTURES: dict[str, type[Denoiser]] = {
+    "svgf": SVGF,
+    "atrous": Atrous,
+    "taa": TAA,
+    "regression": Regression,
+    "relax": Relax,
+    "kpcn": KPCN,
+    "autoencoder": Autoencoder,
+}
+HAND_TUNED = ("svgf", "atrous", "taa", "regression")
 PRIOR = "prior"
 """The name of the merge that has no network."""
 

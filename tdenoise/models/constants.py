@@ -61,7 +61,18 @@ class Constants(nn.Module):
         return {name: value.tolist() for name, value in self().items()}
 
     def extra_repr(self) -> str:
-        values = self().items()
-        return "\n".join(
-            f"{name}: " + ", ".join(f"{x:.4g}" for x in value.flatten().tolist()) for name, value in values
-        )
+        return listed(self())
+
+
+def listed(constants: Mapping[str, Tensor]) -> str:
+    """A line for each."""
+    values = {name: ", ".join(f"{x:.4g}" for x in value.flatten().tolist()) for name, value in constants.items()}
+    return "\n".join(f"{name}: {text}" for name, text in values.items())
+
+
+def all_constants(model: nn.Module) -> dict[str, Tensor]:
+    """The constants of a model and of the models within it, as in `alpha` and `specular.alpha`."""
+    tables = {path: module() for path, module in model.named_modules() if isinstance(module, Constants)}
+    return {
+        path.removesuffix("constants") + name: value for path, table in tables.items() for name, value in table.items()
+    }

@@ -8,56 +8,35 @@ from torch import Tensor
 
 from tdenoise import ops
 from tdenoise.frame import Frame, History
-from tdenoise.models.base import Denoiser, Inputs, Step, zeros
+from tdenoise.models.base import Inputs, Step, zeros
 from tdenoise.models.predictor import Predictor
+from tdenoise.models.recurrent import Recurrent
 
 ALBEDO_FLOOR = 0.1
-LONGEST_HISTORY = 24
 
 
-class KPCN(Denoiser):
-    """`widths` are those of the U-Net's levels, `state` its recurrent channels, and `steps` those of the passes."""
-
-    thresholds: Tensor
+class KPCN(Recurrent):
+    """`steps` are those of the passes."""
 
     def __init__(
         self, widths: Sequence[int] = (64, 128, 160, 160), state: int = 16, steps: Sequence[int] = (1, 2, 4, 8, 1)
     ) -> None:
-        super().__init__()
-        self.config = {"widths": list(widths), "state": state, "steps": list(steps)}
-        self.state, self.steps, self.reach = state, tuple(steps), 7 * 2 ** len(widths) + sum(steps)
+        super().__init__(widths, state)
+        self.config["steps"], self.steps, self.reach = list(steps), tuple(steps), self.reach + sum(steps)
         self.network = Predictor(widths, state, len(steps)).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.register_buffer("thresholds", torch.tensor([0.1, 1.0, 0.15]))
-
-    def blank(self, color: Tensor) -> dict[str, Tensor]:
-        buffers = zeros(color, mean=3, image=3, albedo=3, normal=3, color=3, length=1, surface=6)
-        return buffers | zeros(color[..., ::2, ::2], state=self.state)
 
     def denoise(self, inputs: Inputs, past: History) -> Step:
-        color, motion, albedo = inputs.color, inputs.motion, inputs.albedo.clamp(0, 1)
-        depth_threshold, normal_threshold, cut_threshold = self.thresholds
-        taps = inputs.valid_taps(past, depth_threshold, normal_threshold)
-        length = ops.warp(past["length"], motion) * inputs.continuity(taps, cut_threshold)
-        sharpness = ops.safe_sharpness(past["image"].detach(), motion.detach())
-        old = ops.Warped(*ops.cubic_warp_all([past[name] for name in ops.Warped._fields], motion, sharpness))
-        old_state = ops.warp(past["state"], motion[..., ::2, ::2] / 2)
-
-        now = color, albedo, inputs.surface, motion, inputs.brightness
-        evidence = ops.Evidence(*now, taps.sum(1, keepdim=True), length, old, old_state, past["color"])
+        evidence, sharpness = self.recall(inputs, past)
         alpha, logits, shares, state = self.network(evidence)
 
-        albedo = ops.accumulate(old.albedo, albedo, alpha)
-        weights = KPCNWeights(inputs.frame, motion, sharpness, alpha, albedo, self.steps, logits, shares)
-        image, mean = weights.filter(color, old.mean, old.image)
-        image, undershoot = ops.clip_ringing(image, color)
-        weights = replace(weights, undershoot=undershoot)
+        old = evidence.old
+        albedo = ops.accumulate(old.albedo, evidence.albedo, alpha)
+        weights = KPCNWeights(inputs.frame, inputs.motion, sharpness, alpha, albedo, self.steps, logits, shares)
+        image, mean = weights.filter(inputs.color, old.mean, old.image)
+        image, undershoot = ops.clip_ringing(image, inputs.color)
 
-        buffers = {"mean": mean, "image": image, "albedo": albedo, "color": color, "state": state}
-        buffers["normal"] = ops.accumulate(old.normal, inputs.surface[:, :3], alpha)
-        buffers["length"] = (1 / alpha).clamp_max(LONGEST_HISTORY)
-        return Step(
-            image.clone(), History.of(inputs.frame, buffers | inputs.geometry, mean=1, image=1, color=1), weights
-        )
+        history = self.remember(inputs, old, alpha, mean=mean, image=image, albedo=albedo, state=state)
+        return Step(image.clone(), history, replace(weights, undershoot=undershoot))
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import torch
 from torch import Tensor
@@ -13,6 +12,7 @@ from tdenoise.frame import History
 from tdenoise.models.atrous import EdgePass, uniform_variance
 from tdenoise.models.base import Denoiser, Inputs, Step, zeros
 from tdenoise.models.constants import Constant, Constants, Values
+from tdenoise.models.stages import FastClamp, Sharpening
 from tdenoise.ops.accumulation import CLAMP_RADIUS
 
 STAGES: dict[str, Values] = {
@@ -60,12 +60,15 @@ def refinements(passes: int) -> dict[str, Constant]:
     }
 
 
+FAST_HISTORY = {"fast_alpha": Constant(0.3, 0.05, 1), "fast_k": Constant(2, 0.1, 20)}
+
+
 class SVGF(Denoiser):
     """A moving average, then `passes` edge-stopping passes that the noise left in it steers.
 
     With `feedback`, a share of the first pass goes back into the history. A `refined` model warps its history
-    bicubically and heeds `ops.FineStops`. For ablations, `without` names `STAGES` to switch off, and `filter_first`
-    runs the passes before the average.
+    bicubically and heeds `ops.FineStops`. A `fast_history` clamps the slow one. For ablations, `without` names
+    `STAGES` to switch off, and `filter_first` runs the passes before the average.
     """
 
     def __init__(
@@ -77,6 +80,7 @@ class SVGF(Denoiser):
         without: Sequence[str] = (),
         filter_first: bool = False,
         refined: bool = False,
+        fast_history: bool = False,
     ) -> None:
         super().__init__()
         if unknown := set(without) - STAGES.keys():
@@ -89,18 +93,21 @@ class SVGF(Denoiser):
             "without": list(without),
             "filter_first": filter_first,
             "refined": refined,
+            "fast_history": fast_history,
         }
         table = hand_tuned(passes) | ({"feedback": Constant(0.3, 1e-3, 1)} if feedback else {})
-        table |= refinements(passes) if refined else {}
+        table |= (refinements(passes) if refined else {}) | (FAST_HISTORY if fast_history else {})
         off = {name: value for stage in without for name, value in STAGES[stage].items()}
         self.constants = Constants(table, initial or {}, {**(pinned or {}), **off})
         self.passes, self.without, self.filter_first, self.refined = passes, tuple(without), filter_first, refined
-        self.reach = 2 * 2**passes + 48
+        self.fast_history, self.reach = fast_history, 2 * 2**passes + 48
 
     def blank(self, color: Tensor) -> dict[str, Tensor]:
-        return zeros(color, light=3, mean=1, square=1, length=1, albedo=3, surface=6)
+        buffers = zeros(color, light=3, mean=1, square=1, length=1, albedo=3, surface=6)
+        return buffers | (zeros(color, fast=3) if self.fast_history else {})
 
-    def denoise(self, inputs: Inputs, past: History) -> Step:
+    def denoise(self, inputs: Inputs, past: History, blur: Tensor | None = None) -> Step:
+        """Passes whose step exceeds a pixel's `blur` fade out there."""
         c, motion = self.constants(), inputs.motion
 
         taps = inputs.valid_taps(past, c["depth_threshold"], c["normal_threshold"])
@@ -118,24 +125,30 @@ class SVGF(Denoiser):
         stability = ops.shading_stability(noisy, mean, length, c["change_threshold"], c["change_tolerance"])
         if self.filter_first:
             variance = ops.luminance(ops.neighbourhood(noisy, CLAMP_RADIUS)[1])
-            noisy, passes = self._filter(noisy, variance, albedo, inputs, c)
+            noisy, passes = self._filter(noisy, variance, albedo, inputs, c, blur)
+        fast_clamp, kept = None, {"albedo": albedo} | inputs.geometry
+        if self.fast_history:
+            fast, alpha = ops.reproject(past["fast"], motion, taps), ops.blend_factor(length, c["fast_alpha"])
+            fast_clamp = FastClamp.choose(old.light, fast, noisy, alpha, c["fast_k"])
+            light, kept["fast"] = fast_clamp.apply(old.light, fast, noisy)
+            old = old._replace(light=light)
         new, variance = ops.integrate(
             noisy, old, stability, c["alpha"], c["clamp_k"], c["clamp_slack"], c["variance_warmup"]
         )
         light = new.light
         if not self.filter_first:
-            light, passes = self._filter(light, variance, albedo, inputs, c)
+            light, passes = self._filter(light, variance, albedo, inputs, c, blur)
         if "feedback" in c:
             first = passes[1].light if len(passes) > 1 else light
             new = new._replace(light=ops.accumulate(new.light, first, c["feedback"]))
 
-        kept = new._asdict() | {"albedo": albedo} | inputs.geometry
-        history = History.of(inputs.frame, kept, light=1, mean=1, square=2)
-        weights = SVGFWeights(inputs, c, taps, sharpening, albedo, noisy, old, new.length, passes, self.filter_first)
+        history = History.of(inputs.frame, new._asdict() | kept, light=1, fast=1, mean=1, square=2)
+        stages = sharpening, fast_clamp, passes, self.filter_first
+        weights = SVGFWeights(inputs, c, taps, albedo, noisy, old, new.length, *stages)
         return Step(ops.remodulate(light, albedo, c["albedo_floor"]), history, weights)
 
     def _filter(
-        self, light: Tensor, variance: Tensor, albedo: Tensor, inputs: Inputs, c: dict[str, Tensor]
+        self, light: Tensor, variance: Tensor, albedo: Tensor, inputs: Inputs, c: dict[str, Tensor], blur: Tensor | None
     ) -> tuple[Tensor, list[EdgePass]]:
         # The same noise everywhere, as in `Atrous`. The floor keeps it in the units of the light.
         fixed = uniform_variance(inputs) / (0.5 + c["albedo_floor"]) ** 2 if "variance" in self.without else None
@@ -143,27 +156,9 @@ class SVGF(Denoiser):
         passes = []
         for i in range(self.passes):
             variance = variance if fixed is None else fixed / 4**i
-            passes.append(EdgePass.numbered(i, light, variance, inputs.surface, c, shade))
+            passes.append(EdgePass.numbered(i, light, variance, inputs.surface, c, shade, blur))
             light, variance = passes[-1].run()
         return light, passes
-
-
-@dataclass(frozen=True, eq=False)
-class Sharpening:
-    """Bilinear taps blur a history a little more each frame. Where all four are valid, a cubic warp stands in."""
-
-    motion: Tensor
-    sharpness: Tensor
-    weight: Tensor
-
-    @classmethod
-    def choose(cls, past: Tensor, motion: Tensor, taps: Tensor, strength: Tensor) -> Self:
-        all_valid = (10 * taps.sum(1, keepdim=True) - 9).relu()
-        return cls(motion, ops.safe_sharpness(past.detach(), motion.detach()), strength * all_valid)
-
-    def apply(self, reprojected: list[Tensor], past: list[Tensor]) -> list[Tensor]:
-        warped = ops.cubic_warp_all(past, self.motion, self.sharpness)
-        return [torch.lerp(soft, sharp, self.weight) for soft, sharp in zip(reprojected, warped, strict=True)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,11 +168,12 @@ class SVGFWeights:
     inputs: Inputs
     constants: dict[str, Tensor]
     taps: Tensor
-    sharpening: Sharpening | None
     albedo: Tensor
     noisy: Tensor
     past: ops.Average
     length: Tensor
+    sharpening: Sharpening | None
+    fast_clamp: FastClamp | None
     passes: list[EdgePass]
     filter_first: bool
 
@@ -197,16 +193,23 @@ class SVGFWeights:
     def apply(self, signal: Tensor, history: History | None) -> tuple[Tensor, History]:
         frame, c = self.inputs.frame, self.constants
         past = history and history.aligned_to(frame)
-        old = ops.reproject(past["light"], self.inputs.motion, self.taps) if past else torch.zeros_like(signal)
+
+        def reprojected(name: str) -> Tensor:
+            return ops.reproject(past[name], self.inputs.motion, self.taps) if past else torch.zeros_like(signal)
+
+        old, fast = reprojected("light"), {}
         if past and self.sharpening:
             (old,) = self.sharpening.apply([old], [past["light"]])
         light = ops.demodulate(signal * self.firefly_scale, self.albedo, c["albedo_floor"])
         for one in self.passes if self.filter_first else ():
-            light = ops.atrous(light, one.kernel, one.step)
+            light = one.apply(light)
+        if self.fast_clamp:
+            old, fast["fast"] = self.fast_clamp.apply(old, reprojected("fast"), light)
         old = ops.accumulate(old, ops.box_mean(light, CLAMP_RADIUS), self.clamp_pull)
         light = kept = ops.accumulate(old, light, self.alpha)
         for one in () if self.filter_first else self.passes:
-            light = ops.atrous(light, one.kernel, one.step)
+            light = one.apply(light)
             if one.step == 1 and "feedback" in c:
                 kept = ops.accumulate(kept, light, c["feedback"])
-        return ops.remodulate(light, self.albedo, c["albedo_floor"]), History.of(frame, {"light": kept}, light=1)
+        history = History.of(frame, {"light": kept} | fast, light=1, fast=1)
+        return ops.remodulate(light, self.albedo, c["albedo_floor"]), history

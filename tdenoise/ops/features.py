@@ -31,6 +31,11 @@ def compress(radiance: Tensor) -> Tensor:
     return (radiance.clamp(-1e5, 1e5) * 25).asinh() / 2
 
 
+def expand(compressed: Tensor) -> Tensor:
+    """The inverse of `compress`."""
+    return (2 * compressed.clamp(-8, 8)).sinh() / 25
+
+
 @fused("planes", backward=False, half=True)
 def squash(x: Tensor, dtype: torch.dtype) -> Tensor:
     """A network's output, held between -1 and 1, in another precision."""

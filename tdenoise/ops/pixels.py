@@ -34,6 +34,12 @@ def brightness(color: Tensor) -> Tensor:
     return (torch.where(lit, blocks, 1).log().sum(1) / lit.sum(1).clamp_min(1)).exp()
 
 
+def tone(color: Tensor) -> Tensor:
+    """The display curve after which errors are measured, from 0 to 1."""
+    color = color.clamp_min(0)
+    return (color / (1 + color)) ** (1 / 2.2)
+
+
 def ramp(error: Tensor) -> Tensor:
     """A soft form of `error < 1`, through which a threshold can be learned: 1 up to 0.5, and 0 from 1 on."""
     return (2 - 2 * error).clamp(0, 1)

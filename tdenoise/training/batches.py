@@ -10,9 +10,9 @@ from torch import Tensor
 
 from tdenoise import ops
 from tdenoise.errors import InputError
-from tdenoise.frame import Frame
+from tdenoise.frame import PASSES, Frame
 from tdenoise.training.episodes import Draw, Treatment
-from tdenoise.training.pool import RENDER_CHANNELS, TRUTH_CHANNELS
+from tdenoise.training.pool import RENDER_STARTS, TRUTH_CHANNELS
 
 
 class Batch(NamedTuple):
@@ -23,6 +23,8 @@ class Batch(NamedTuple):
     normal: Tensor
     depth: Tensor
     motion: Tensor
+    passes: Tensor
+    """All of `frame.PASSES`, or no channels."""
     brightness: Tensor
     targets: Tensor
     """Two estimates of the true colour, three channels each. They may be the same."""
@@ -35,7 +37,8 @@ class Batch(NamedTuple):
 
     @property
     def frame(self) -> Frame:
-        return Frame(self.color, self.albedo, self.normal, self.depth, self.motion, brightness=self.brightness)
+        frame = Frame(self.color, self.albedo, self.normal, self.depth, self.motion, brightness=self.brightness)
+        return frame.with_passes(self.passes)
 
     def unbind(self) -> list["Batch"]:
         return [Batch(*fields) for fields in zip(*self, strict=True)]
@@ -45,6 +48,8 @@ def gather(draws: Sequence[Draw], device: torch.device) -> tuple[Tensor, Tensor,
     """The renders, truths and treatments of `draws`, stacked."""
     if len(sizes := {draw.truth.shape[-2:] for draw in draws}) > 1:
         raise InputError(f"clips must have one size, but there are {' and '.join(f'{w}×{h}' for h, w in sizes)}")
+    if len({len(draw.render) for draw in draws}) > 1:
+        raise InputError("either all clips or none must have passes")
     renders, truths, treatments = zip(*draws, strict=True)
     columns = {
         name: np.array(column, np.float32)
@@ -68,9 +73,10 @@ def augment(renders: Tensor, truths: Tensor, table: dict[str, Tensor], crop: int
     def where(name: str, then: Tensor, otherwise: Tensor) -> Tensor:
         return torch.where(per_frame(table[name]) > 0, then, otherwise)
 
-    color, albedo, normal = _cut(renders, table["window"], crop).split(RENDER_CHANNELS, 1)
+    color, albedo, normal, passes = _cut(renders, table["window"], crop).tensor_split(RENDER_STARTS, 1)
     first_half, second_half, depth, motion, forward = _cut(truths, table["window"], crop).split(TRUTH_CHANNELS, 1)
-    motion = _mix(table["window"][..., :2].mT, where("backwards", forward, motion))
+    to_crop = table["window"][..., :2].mT
+    motion = _mix(to_crop, where("backwards", forward, motion))
 
     # No render is free of noise, but a finely sampled albedo under smooth light is.
     clean = 0.3 * albedo.clamp(0, 1) * (1.2 + normal[:, 2:].clamp(-1, 1))
@@ -79,6 +85,10 @@ def augment(renders: Tensor, truths: Tensor, table: dict[str, Tensor], crop: int
     first_half = where("high_samples", second_half, first_half)
     light = per_frame(table["tint"] * table["fade"][:, None])
     color, first_half, second_half = (light * _mix(table["palette"], x) for x in (color, first_half, second_half))
+    if passes.shape[1]:
+        specular, key_light, *sizes, specular_motion, shadow_motion = passes.split(list(PASSES.values()), 1)
+        shares = (light * _mix(table["palette"], x) for x in (specular, key_light))
+        passes = torch.cat([*shares, *sizes, _mix(to_crop, specular_motion), _mix(to_crop, shadow_motion)], 1)
 
     has_albedo, has_normal, has_depth, has_motion = per_frame(table["guides"]).split(1, 1)
     smooth_motion = F.avg_pool2d(motion, 7, 1, 3, count_include_pad=False)
@@ -88,6 +98,7 @@ def augment(renders: Tensor, truths: Tensor, table: dict[str, Tensor], crop: int
         normal=_mix(table["turn"], normal) * has_normal,
         depth=depth * has_depth,
         motion=where("rough_motion", smooth_motion, motion) * has_motion,
+        passes=passes,
         brightness=ops.brightness(color) * table["brightness"],
         targets=torch.cat([first_half, second_half], 1),
         true_motion=motion,

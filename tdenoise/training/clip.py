@@ -9,6 +9,7 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from tdenoise.errors import InputError
+from tdenoise.frame import Frame
 
 FORMAT = "tdenoise-clip-1"
 
@@ -43,6 +44,14 @@ class Clip:
     """`[T, 3, H, W]`, the guide that goes with `reference[0]`."""
     reference_normal: Tensor | None = None
     """`[T, 3, H, W]`, likewise."""
+    passes: Tensor | None = None
+    """`[K, T, 13, H, W]`: all of `frame.PASSES`, in their order."""
+
+    def frame(self, t: int) -> Frame:
+        """One frame of the first render."""
+        now = slice(t, t + 1)
+        images = self.color[0, now], self.albedo[0, now], self.normal[0, now], self.depth[now], self.motion[now]
+        return Frame(*images).with_passes(None if self.passes is None else self.passes[0, now])
 
     def save(self, path: Path) -> None:
         """Write the clip. The file appears whole or not at all."""

@@ -12,9 +12,9 @@ from torchvision.utils import make_grid
 
 from tdenoise import metrics, models
 from tdenoise.errors import InputError
-from tdenoise.frame import Frame
-from tdenoise.models.constants import Constants
+from tdenoise.models.constants import all_constants
 from tdenoise.training.batches import Batch
+from tdenoise.training.clip import Clip
 from tdenoise.training.merging import new_merge
 from tdenoise.training.optimizer import Muon
 from tdenoise.training.unroll import Carry, Unroll, detached
@@ -114,12 +114,11 @@ class Training(lightning.LightningModule):
 
     def validation_step(self, clip: dict[str, Tensor], index: int) -> None:
         """Scores the first render of a clip: its first frame, and the last that has a reference."""
-        color, albedo, normal = (clip[name][0, :, None].float() for name in ("color", "albedo", "normal"))
-        depth, motion, reference = (
-            x[:, None].float() for x in (clip["depth"], clip["motion"], clip["reference"].mean(0))
-        )
+        color, motion = clip["color"][0, :, None].float(), clip["motion"][:, None].float()
+        reference = clip["reference"].float().mean(0)[:, None]
+        frames = [Clip(**clip).frame(t).map_images(Tensor.float) for t in range(len(color))]
         with torch.compiler.set_stance("force_eager"):
-            images, _ = self.unroll.run(list(map(Frame, color, albedo, normal, depth, motion)), None)
+            images, _ = self.unroll.run(frames, None)
         known = clip["has_reference"].tolist()
         t = max(t for t, present in enumerate(known) if present)
         figures = {"psnr": metrics.psnr(images[t], reference[t]), "energy": metrics.energy(images[t], reference[t])}
@@ -151,10 +150,8 @@ class Training(lightning.LightningModule):
 
     def _constants(self) -> dict[str, Tensor]:
         """Each sigma, alpha and threshold, with the number of its pass if it has one."""
-        tables = [module() for module in self.denoiser.modules() if isinstance(module, Constants)]
         return {
             f"constants/{name}" + (f"/{i}" if values.dim() else ""): value
-            for table in tables
-            for name, values in table.items()
+            for name, values in all_constants(self.denoiser).items()
             for i, value in enumerate(values.detach().flatten())
         }

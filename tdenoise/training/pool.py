@@ -10,8 +10,8 @@ from torch import Tensor
 
 from tdenoise.training.clip import Clip
 
-RENDER_CHANNELS = (3, 3, 3)
-"""Colour, albedo and normal."""
+RENDER_STARTS = (3, 6, 9)
+"""The channels at which albedo, normal and any passes follow the colour."""
 TRUTH_CHANNELS = (3, 3, 1, 2, 2)
 """The reference's two halves, the depth, the motion and the forward motion."""
 
@@ -19,7 +19,7 @@ TRUTH_CHANNELS = (3, 3, 1, 2, 2)
 @dataclass(frozen=True, eq=False)
 class PackedClip:
     renders: Sequence[Sequence[Tensor]]
-    """For each noisy render and frame, its `RENDER_CHANNELS`."""
+    """For each noisy render and frame, its colour and what follows at `RENDER_STARTS`."""
     fine_render: Sequence[Tensor] | None
     """The first half of the reference as a render, if a second half is left to be its target."""
     truth: Sequence[Tensor]
@@ -33,18 +33,24 @@ class PackedClip:
         def pack(*images: Tensor) -> Tensor:
             return torch.cat([image.to(device, torch.half) for image in images], -3)
 
-        fine_render = None
-        if len(clip.reference) == 2 and clip.reference_albedo is not None and clip.reference_normal is not None:
+        # Passes are neither rendered finely nor followed forwards in time.
+        fine_render, passes = None, [] if clip.passes is None else [clip.passes]
+        if (
+            len(clip.reference) == 2
+            and not passes
+            and clip.reference_albedo is not None
+            and clip.reference_normal is not None
+        ):
             fine_render = pack(clip.reference[0], clip.reference_albedo, clip.reference_normal).unbind()
         halves = clip.reference if len(clip.reference) == 2 else [clip.reference.float().mean(0)] * 2
         forward_motion = clip.motion if clip.forward_motion is None else clip.forward_motion
         return cls(
-            renders=[render.unbind() for render in pack(clip.color, clip.albedo, clip.normal)],
+            renders=[render.unbind() for render in pack(clip.color, clip.albedo, clip.normal, *passes)],
             fine_render=fine_render,
             truth=pack(*halves, clip.depth, clip.motion, forward_motion).unbind(),
             has_reference=clip.has_reference.tolist(),
             fixed_seed=bool(clip.fixed_seed),
-            reversible=clip.forward_motion is not None and len(clip.motion) > 1,
+            reversible=clip.forward_motion is not None and len(clip.motion) > 1 and not passes,
         )
 
 

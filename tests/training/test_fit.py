@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,8 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import tdenoise
-from tdenoise.models import KPCN, load_merge
+from tdenoise.models import ARCHITECTURES, KPCN, load_merge
+from tdenoise.models.constants import all_constants
 from tdenoise.training.command import launch
 
 ROOT = Path(__file__).parents[2]
@@ -50,11 +52,26 @@ def test_fine_tuning_moves_every_sigma_and_logs_it(clips, tmp_path):
     assert tags["images"]
 
 
-@pytest.mark.parametrize("config", ["kpcn", "kpcn-fast", "merge"])
+@pytest.mark.parametrize("config", ["kpcn", "kpcn-fast", "merge", "autoencoder"])
 def test_the_shipped_configs_run_in_mixed_precision(clips, tmp_path, config):
     run = launch(arguments(clips, tmp_path, config=config, steps=1))
     assert run.trainer.precision == "bf16-mixed"
     assert all(weight.grad is not None and weight.grad.any() for weight in run.model.trained.parameters())
+
+
+@pytest.mark.parametrize("architecture", ["taa", "regression", "relax"])
+def test_the_other_classic_models_learn(make_clip, tmp_path, architecture):
+    for seed, folder in enumerate(("train", "validation")):
+        clip = make_clip(seed)
+        guides = torch.rand(2, 4, 7, 24, 24).half()
+        (tmp_path / folder).mkdir()
+        replace(clip, passes=torch.cat([clip.color / 3, clip.color / 4, guides], 2)).save(
+            tmp_path / folder / "a.safetensors"
+        )
+    run = launch(arguments(tmp_path, tmp_path, f"--model.architecture={architecture}", config="relax", steps=3))
+    trained = tdenoise.load(Path(run.trainer.log_dir) / "model.safetensors")
+    before, after = (all_constants(model) for model in (ARCHITECTURES[architecture](), trained))
+    assert sum((before[name] != after[name]).all() for name in before) > 0.7 * len(before)
 
 
 def test_a_merge_learns_while_its_network_stays_frozen(clips, tmp_path):

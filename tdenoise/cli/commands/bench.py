@@ -55,16 +55,15 @@ def run(args: Namespace) -> int:
 
 
 def _rows(benchmark: "Benchmark", args: Namespace) -> Iterator["Row"]:
-    from tdenoise.models.checkpoint import SHIPPED
+    from tdenoise.models.checkpoint import HAND_TUNED, SHIPPED
 
     on_gpu = benchmark.device.type == "cuda"
     tasks = args.tasks or (TASKS if on_gpu else ("stream", "files"))
-    learned = ["learned"] if "learned" in SHIPPED else []
     if "stream" in tasks:
         for size in args.sizes or [SIZES[name] for name in ("256", "720p", "1080p", "4k")]:
-            yield from benchmark.streams(args.models or ["svgf", *learned, "kpcn-fast", "kpcn"], size)
+            yield from benchmark.streams(args.models or [*HAND_TUNED, *sorted(SHIPPED)], size)
     if "train" in tasks:
-        for name in args.models or [*(learned or ["svgf"]), "kpcn"]:
+        for name in args.models or ["learned", "kpcn"]:
             yield from benchmark.training(name, batch=32 if on_gpu else 1)
     if "files" in tasks:
         options = [] if on_gpu else ["--model", "kpcn-fast", "--causal"]

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from tdenoise.cli.devices import add_device_argument, choose_device
 from tdenoise.cli.inputs import add_input_arguments, overrides
+from tdenoise.errors import InputError
 
 if TYPE_CHECKING:
     from tdenoise.inference.job import Outcome
@@ -28,6 +29,8 @@ def configure(parser: ArgumentParser) -> None:
         "--pass", action="append", default=[], dest="names", metavar="NAME", help="filter this light pass too"
     )
     parser.add_argument("--alpha", action="store_true", help="filter alpha too")
+    parser.add_argument("--upsample", type=Path, metavar="SMALL", help="take the colour from this smaller render")
+    parser.add_argument("--sample-map", action="store_true", help="add a layer that says where more samples pay")
     parser.add_argument("--strength", type=_share, default=1, metavar="S", help="0 keeps all the noise (default: 1)")
     parser.add_argument("--frames", type=_frame_range, metavar="A-B", help="write only these frames")
     parser.add_argument("--preview", action="store_true", help="write a before/after flip-book to OUTDIR/preview")
@@ -45,14 +48,17 @@ def run(args: Namespace) -> int:
     from tdenoise.inference.preview import Preview
     from tdenoise.inference.ranks import Rank
     from tdenoise.inference.sequence import choose_merge
-    from tdenoise.io import find_shots
+    from tdenoise.io import find_shots, open_shot
     from tdenoise.io.passes import Extras
     from tdenoise.models import DEFAULT, load
 
+    if args.upsample and (args.passes or args.names or args.alpha or args.sample_map):
+        raise InputError("--upsample is for the beauty alone: leave out --passes, --pass, --alpha and --sample-map")
     shots, other_passes = find_shots(args.input, overrides(args))
-    shots = [replace(shot, extras=Extras(args.passes, tuple(sorted(args.names)), args.alpha)) for shot in shots]
     rank = Rank.of(os.environ)
     model = load(args.model or DEFAULT).to(choose_device(args.device, rank.local)).eval()
+    extras = Extras(args.passes, tuple(sorted(args.names)), args.alpha, args.sample_map, split=model.reads_passes)
+    shots = [replace(shot, extras=extras, coarse=args.upsample and open_shot(args.upsample)) for shot in shots]
     options = {name: getattr(args, name) for name in ("strength", "frames", "overwrite", "max_memory")}
     job = Job(shots, args.output, model, choose_merge(model, args.causal, args.merge), rank=rank, **options)
     preview = Preview(job.outputs, shots, overwrite=args.overwrite) if args.preview else None

@@ -10,7 +10,7 @@ from tdenoise.cli.sizes import SIZES, frame_size
 from tdenoise.errors import InputError
 
 if TYPE_CHECKING:
-    from tdenoise.models import SVGF, Atrous
+    from tdenoise.models import Denoiser
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,7 +23,8 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     from tdenoise.inference.onnx import to_onnx
     from tdenoise.io.atomic import write_atomically
-    from tdenoise.models import SVGF, Atrous, load
+    from tdenoise.models import load
+    from tdenoise.models.constants import all_constants, listed
 
     kind = args.output and args.output.suffix.lower()
     if kind not in (None, ".json", ".onnx"):
@@ -37,20 +38,23 @@ def run(args: Namespace) -> int:
     model = load(args.model)
     if kind == ".onnx":
         write_atomically(args.output, [to_onnx(model, *args.size or SIZES["1080p"])])
-    elif not isinstance(model, SVGF | Atrous):
+    elif not all_constants(model):
         raise InputError(f"{args.model} has no constants, for a network chooses its weights: pass -o FILE.onnx")
     elif args.output:
         write_atomically(args.output, [f"{json.dumps(_for_shader(model), indent=2)}\n".encode()])
     else:
-        print(model.constants.extra_repr())
+        print(listed(all_constants(model)))
     return 0
 
 
-def _for_shader(model: "SVGF | Atrous") -> dict[str, Any]:
+def _for_shader(model: "Denoiser") -> dict[str, Any]:
     """The model's structure, the numbers that its ops fix, and its constants."""
+    from tdenoise.models.constants import all_constants
     from tdenoise.ops.filtering import B3_SPLINE
     from tdenoise.ops.pixels import LUMA
 
     structure = {name: value for name, value in model.config.items() if name not in ("initial", "pinned")}
-    fixed = {"steps": [2**i for i in range(model.passes)], "kernel": B3_SPLINE, "luminance": LUMA}
-    return {"architecture": type(model).__name__.lower(), **structure, **fixed, "constants": model.constants.as_dict()}
+    constants = {name: value.tolist() for name, value in all_constants(model).items()}
+    passes = max((len(value) for value in constants.values() if isinstance(value, list)), default=0)
+    fixed = {"steps": [2**i for i in range(passes)], "kernel": B3_SPLINE, "luminance": LUMA}
+    return {"architecture": type(model).__name__.lower(), **structure, **fixed, "constants": constants}

@@ -10,9 +10,10 @@ from tdenoise.training.clip import Clip
 from tdenoise.training.scenes.camera import Camera, animate, draw_view
 from tdenoise.training.scenes.dice import Array, Dice
 from tdenoise.training.scenes.habits import Habits, draw_habits
+from tdenoise.training.scenes.passes import pass_guides
 from tdenoise.training.scenes.recipe import Recipe
 from tdenoise.training.scenes.scouting import expose, measure_distance
-from tdenoise.training.scenes.staging import draw_traits, draw_world
+from tdenoise.training.scenes.staging import draw_traits, draw_world, polish
 from tdenoise.training.scenes.tracer.film import Film
 from tdenoise.training.scenes.tracer.stage import Stage
 
@@ -43,6 +44,8 @@ def find_take(dice: Dice, recipe: Recipe) -> Take:
     tolerance = 1.0
     while True:
         world = draw_world(dice, traits, recipe.frames)
+        if recipe.glossy:
+            polish(world)
         stage = Stage(world, recipe.frames)
         for _ in range(_VIEWS):
             view = draw_view(dice, recipe, world)
@@ -57,16 +60,20 @@ def shoot(dice: Dice, recipe: Recipe, take: Take) -> Clip:
     film, habits = Film(take.stage, take.camera, recipe.width, recipe.height), take.habits
     frames, referenced = range(recipe.frames), recipe.referenced
     seeds = dice.choice(1 << 32, 2 + (recipe.renders if recipe.format == "clip" else 1), replace=False).tolist()
-    noisy = _rounded(film.render(habits, take.exposure, seeds[2:], frames), recipe.mantissa_bits)
-    clean = np.zeros((2, *noisy.shape[1:]), np.float32)
+    noisy = _rounded(film.render(habits, take.exposure, seeds[2:], frames, recipe.passes), recipe.mantissa_bits)
+    clean = np.zeros((2, recipe.frames, 9, recipe.height, recipe.width), np.float32)
     if referenced:
         clean[:, referenced] = film.render(habits.reference(recipe.reference_spp), take.exposure, seeds[:2], referenced)
     surveys = {n: film.survey(habits, n, seeds[2], frames) for n in {habits.depth_samples, habits.motion_samples}}
     motions = surveys[habits.motion_samples]
+    passes = None
+    if recipe.passes:
+        guides = pass_guides(film.causes(habits, frames), take.camera).expand(len(noisy), -1, -1, -1, -1)
+        passes = torch.cat([_half(noisy[:, :, 9:]), guides.half()], 2)
     return Clip(
         color=_half(noisy[:, :, :3]),
         albedo=_half(noisy[:, :, 3:6]),
-        normal=_half(noisy[:, :, 6:]),
+        normal=_half(noisy[:, :, 6:9]),
         depth=_half(surveys[habits.depth_samples][:, :1]),
         motion=_half(motions[:, 1:3]),
         forward_motion=_half(motions[:, 3:]),
@@ -75,6 +82,7 @@ def shoot(dice: Dice, recipe: Recipe, take: Take) -> Clip:
         reference_normal=_half(clean[0, :, 6:]),
         has_reference=torch.tensor([t in referenced for t in frames]),
         fixed_seed=torch.tensor(habits.fixed_seed),
+        passes=passes,
     )
 
 

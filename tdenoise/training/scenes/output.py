@@ -3,7 +3,6 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tdenoise.frame import Frame
 from tdenoise.training.clip import Clip
 from tdenoise.training.scenes.recipe import Recipe
 
@@ -29,7 +28,6 @@ def _write_shot(clip: Clip, shot: Path) -> None:
 
     for t, referenced in enumerate(clip.has_reference):
         name, now = f"{shot.name}.{t + 1:04d}.exr", slice(t, t + 1)
-        noisy = Frame(clip.color[0, now], clip.albedo[0, now], clip.normal[0, now], clip.depth[now], clip.motion[now])
-        write_frame(shot / "noisy" / name, noisy)
+        write_frame(shot / "noisy" / name, clip.frame(t))
         if referenced:
             write_frame(shot / "reference" / name, clip.reference[:, now].float().mean(0))

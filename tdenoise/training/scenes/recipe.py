@@ -69,6 +69,10 @@ class Recipe:
     """Pixels a frame that the camera's motion causes. The middle of the range, in ratio, is the most likely."""
     mantissa_bits: NonNegativeInt = 10
     """Of a half float's 10. Fewer round the noisy colour, albedo and normal, so that EXR shots compress better."""
+    passes: bool = False
+    """Whether to add `frame.PASSES`, with the sun as the key light."""
+    glossy: bool = False
+    """Whether everything gets a strong, smooth coat."""
     chances: Chances = field(default_factory=Chances)
 
     def __post_init__(self) -> None:

@@ -1,12 +1,13 @@
 """A whole world: a place, and what happens in it."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from tdenoise.training.scenes import furniture, lighting, plants
 from tdenoise.training.scenes.dice import Array, Dice
-from tdenoise.training.scenes.materials import Palette
+from tdenoise.training.scenes.materials import Material, Palette
 from tdenoise.training.scenes.outdoors import outdoors
 from tdenoise.training.scenes.props import prop
 from tdenoise.training.scenes.recipe import Chances
@@ -41,6 +42,18 @@ def draw_world(dice: Dice, traits: set[str], frames: int) -> World:
         radius = dice.log(0.5, 1.5) if dice.chance(0.3) else 12 * reach
         world.fog = Fog(dice.log(0.25, 1.6) / radius, dice.uniform(0.6, 0.98), world.subject, radius)
     return world
+
+
+def polish(world: World) -> None:
+    """Give all that does not glow a strong, smooth coat."""
+
+    @cache
+    def coated(material: Material) -> Material:
+        smoother = {name: 0.3 * getattr(material, name) for name in ("roughness", "roughness_change", "bump")}
+        return material if material.emission else replace(material, coat=4.0, **smoother)
+
+    for body in (world.still, *world.bodies):
+        body.parts = [(mesh, coated(material)) for mesh, material in body.parts]
 
 
 def _near(dice: Dice, world: World, spread: float, above: float = 0.0) -> Array:

@@ -12,6 +12,7 @@ from tdenoise.training.scenes.camera import Camera
 from tdenoise.training.scenes.dice import Array
 from tdenoise.training.scenes.habits import SPLAT_SIGMA, Habits
 from tdenoise.training.scenes.tracer.arrays import Table, Traced, constants
+from tdenoise.training.scenes.tracer.causes import find_causes
 from tdenoise.training.scenes.tracer.lens import Lens, pixel_offset, project, to_camera
 from tdenoise.training.scenes.tracer.paths import PathTracer
 from tdenoise.training.scenes.tracer.sampler import Sampler, mix
@@ -47,17 +48,18 @@ class Film:
         self._stage, self._lens, self._width, self._height = stage, Lens(camera, stage.frames), width, height
         self._size = constants(width=width, height=height, stride=float(stride))
 
-    def render(self, habits: Habits, exposure: float, seeds: Sequence[int], frames: Sequence[int]) -> Array:
-        """Colour, albedo and normal as `[len(seeds), len(frames), 9, H, W]`: one independent render for each seed."""
+    def render(
+        self, habits: Habits, exposure: float, seeds: Sequence[int], frames: Sequence[int], split: bool = False
+    ) -> Array:
+        """What `PathTracer.trace` gives, as `[len(seeds), len(frames), C, H, W]`: one render for each seed."""
         paths = len(seeds) * len(frames) * self._height * self._width * habits.spp
         run = 1 if habits.splat else min(habits.spp, _RUN, 1 << (paths // _FEW_LANES).bit_length())
         traced, settings = constants(habits), constants(run=run, exposure=float(exposure))
         strategy = self._stage.lights.strategy(habits.naive_lights)
 
         def expose(lanes: _Lanes) -> list[Traced]:
-            tracer = PathTracer(
-                self._stage, self._lens, traced, strategy, settings.exposure, lanes.sampler, lanes.position, lanes.frame
-            )
+            pixels = lanes.sampler, lanes.position, lanes.frame
+            tracer = PathTracer(self._stage, self._lens, traced, strategy, settings.exposure, *pixels, split)
             return [entry for mean in tracer.trace(lanes.number * settings.run, settings.run) for entry in mean]
 
         return self._develop(expose, traced, habits.spp // run, seeds, frames, habits.splat)
@@ -73,15 +75,25 @@ class Film:
             pose = lens.pose(time)
             origin, direction = lens.ray(pose, position, mi.Vector2f(0))
             hit = geometry.intersect(origin, direction, time)
-            body = geometry.pose(hit.body, time)
-            local = body.turn(origin + direction * hit.distance - body.origin, -1)
+            point = origin + direction * hit.distance
             channels = [dr.select(hit.found, to_camera(pose, direction).z * hit.distance, 0)]
             for then in (time - 1, time + 1):
-                motion = project(lens.pose(then), geometry.pose(hit.body, then).carry(local)) - position
+                motion = project(lens.pose(then), geometry.follow(hit.body, point, time, then)) - position
                 channels.extend(dr.select(hit.found | traced.sky_motion, dr.clip(motion, -2000, 2000), 0))
             return channels
 
         return self._develop(expose, traced, max(samples, 1), [seed], frames)[0]
+
+    def causes(self, habits: Habits, frames: Sequence[int]) -> Array:
+        """The `Causes` at each pixel's centre, as `[len(frames), C, H, W]`."""
+
+        def expose(lanes: _Lanes) -> list[Traced]:
+            time = mi.Float(lanes.frame)
+            ray = self._lens.ray(self._lens.pose(time), lanes.position, mi.Vector2f(0))
+            causes = find_causes(self._stage, *ray, time)
+            return [entry for cause in causes for entry in (cause if dr.depth_v(cause) > 1 else [cause])]
+
+        return self._develop(expose, constants(habits), 1, [0], frames)[0]
 
     def _develop(
         self,

@@ -71,6 +71,11 @@ class Geometry:
     def pose(self, body: Traced, time: Traced) -> Pose:
         return Pose(self._bodies[body], time)
 
+    def follow(self, body: Traced, point: Traced, time: Traced, then: Traced) -> Traced:
+        """Where a point of a body is at another time."""
+        now = self.pose(body, time)
+        return self.pose(body, then).carry(now.turn(point - now.origin, -1))
+
     def corners(self, triangle: Traced) -> tuple[list[SimpleNamespace], Traced]:
         """A triangle's three points in its body's frame, and its material."""
         row = self._triangles[triangle]

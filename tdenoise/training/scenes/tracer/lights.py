@@ -27,6 +27,7 @@ class Lights:
         self._sun = constants(
             irradiance=sky.sun, direction=sky.sun_direction, drift=sky.sun_drift, radius=float(sky.sun_radius)
         )
+        self.sun_radius = self._sun.radius
         self._switch = constants(world.switch)
         self._portals = [constants(portal) for portal in ((world.portals or [_NO_PORTAL]) * MAX_PORTALS)[:MAX_PORTALS]]
         self._has_portals = bool(world.portals)
@@ -47,7 +48,7 @@ class Lights:
         is_lamp = (choice >= strategy.sun + strategy.sky) & (strategy.lamps > 0)
 
         disc = mi.warp.square_to_uniform_disk_concentric(square) * self._sun.radius
-        to_sun = mi.Frame3f(self._sun_direction(time)).to_world(mi.Vector3f(disc.x, disc.y, 1))
+        to_sun = mi.Frame3f(self.sun_direction(time)).to_world(mi.Vector3f(disc.x, disc.y, 1))
         first, second = self._portals
         pane = dr.select(choice < strategy.sun + strategy.sky / 2, vars(first), vars(second))
         to_pane = pane["centre"] + pane["across"] * (2 * square.x - 1) + pane["up"] * (2 * square.y - 1) - point
@@ -79,8 +80,11 @@ class Lights:
 
     def sun(self, strategy: SimpleNamespace, direction: Traced, time: Traced) -> tuple[Traced, Traced]:
         """The sun's radiance along `direction`, and the density with which `sample` finds it."""
-        seen = dr.norm(direction - self._sun_direction(time)) < self._sun.radius
+        seen = dr.norm(direction - self.sun_direction(time)) < self._sun.radius
         return dr.select(seen, self._sun_radiance(time), 0), self._sun_density(strategy)
+
+    def sun_direction(self, time: Traced) -> Traced:
+        return dr.normalize(self._sun.direction + self._sun.drift * time)
 
     def _gain(self, time: Traced) -> Traced:
         switch = self._switch
@@ -88,9 +92,6 @@ class Lights:
 
     def _daylight(self, time: Traced) -> Traced:
         return dr.select(self._sky.switched, self._gain(time), 1)
-
-    def _sun_direction(self, time: Traced) -> Traced:
-        return dr.normalize(self._sun.direction + self._sun.drift * time)
 
     def _sun_radiance(self, time: Traced) -> Traced:
         return self._sun.irradiance * self._daylight(time) * dr.inv_pi / dr.square(self._sun.radius)

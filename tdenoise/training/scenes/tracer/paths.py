@@ -18,6 +18,8 @@ from tdenoise.training.scenes.tracer.stage import Stage
 from tdenoise.training.scenes.tracer.surfaces import Surface
 
 _ROULETTE_FROM = 1
+_PATH_VECTORS = "origin", "direction", "throughput", "gloss_share"
+_SUMS = "color", "albedo", "normal", "specular", "sunlight"
 
 
 @dataclass
@@ -38,6 +40,10 @@ class Lane:
     color: Traced
     albedo: Traced
     normal: Traced
+    gloss_share: Traced
+    """Of the path's first bounce."""
+    specular: Traced
+    sunlight: Traced
 
 
 @dataclass
@@ -52,17 +58,22 @@ class PathTracer:
     sampler: Sampler
     position: Traced
     frame: Traced
+    split: bool
 
     def trace(self, first: Traced, count: Traced) -> list[Traced]:
-        """The mean colour, albedo and normal of `count` samples."""
-        vectors = {name: mi.Vector3f(0) for name in ("origin", "direction", "throughput", "color", "albedo", "normal")}
+        """The mean colour, albedo and normal of `count` samples and, if `split`, two shares of the colour.
+
+        Those are what left the first surface by gloss or glass, and what else came to it straight from the sun.
+        """
+        vectors = {name: mi.Vector3f(0) for name in (*_PATH_VECTORS, *_SUMS)}
         numbers = {name: mi.Float(0) for name in ("time", "density", "blur")}
         lane = Lane(sample=mi.UInt32(first), bounce=mi.UInt32(0), unguided=mi.Bool(True), **vectors, **numbers)
         end = first + count
         (lane,) = dr.while_loop((lane,), lambda lane: lane.sample < end, lambda lane: (self._step(lane),))
         seen = to_camera(self.lens.pose(mi.Float(self.frame)), lane.normal) * mi.Vector3f(1, -1, 1)
         normal = dr.select(self.habits.camera_normals, seen, lane.normal)
-        return [total / mi.Float(count) for total in (lane.color, lane.albedo, normal)]
+        shares = [lane.specular, lane.sunlight] if self.split else []
+        return [total / mi.Float(count) for total in (lane.color, lane.albedo, normal, *shares)]
 
     def _step(self, lane: Lane) -> Lane:
         """Follow the ray to its next point, gather the light there, and bounce."""
@@ -83,16 +94,19 @@ class PathTracer:
         escaped = ~hit.found & ~in_fog
         sky = stage.lights.sky(lane.direction, lane.time)
         met = dr.select(escaped, self._from_afar(lane, sky), self._glow(lane, surface, distance))
-        self._add(lane, dr.select(in_fog, 0, met), indirect=lane.bounce > 1)
+        met = self._add(lane, dr.select(in_fog, 0, met), indirect=lane.bounce > 1)
         alive = ~escaped & (lane.bounce < self.habits.bounces + dr.select(scatterer.is_glass, mi.UInt32(4), 0))
         foggy = in_fog & self.habits.followed_guides
         self._add_guides(lane, surface, scatterer, sky, ~hit.found & ~foggy, foggy, alive)
 
         margin = surface.face * (1e-4 + 4e-6 * (dr.max(dr.abs(point)) + distance))
         margin = dr.select(in_fog | escaped, 0, margin)
-        self._add(lane, self._direct(lane, scatterer, point, margin, for_light, alive), indirect=lane.bounce > 0)
+        direct, to_light = self._direct(lane, scatterer, point, margin, for_light, alive)
+        direct = self._add(lane, direct, indirect=lane.bounce > 0)
 
         lane.direction, weight, lane.density, diffuse = scatterer.sample(mi.Point2f(*for_bounce[:2]), for_bounce[2])
+        if self.split:
+            _split(lane, scatterer, met, direct, to_light, from_sun=for_light[2] < self.strategy.sun)
         lane.origin = _off(point, margin, lane.direction)
         lane.blur = dr.select(diffuse, self.habits.glossy_blur, lane.blur)
         lane.throughput = lane.throughput * weight
@@ -133,8 +147,8 @@ class PathTracer:
 
     def _direct(
         self, lane: Lane, scatterer: Scatterer, point: Traced, margin: Traced, numbers: list[Traced], active: Traced
-    ) -> Traced:
-        """The light from one sampled source."""
+    ) -> tuple[Traced, Traced]:
+        """The light from one sampled source, and the direction to it."""
         stage, fog = self.stage, self.stage.fog
         direction, distance, weight, density = stage.lights.sample(
             self.strategy, point, lane.time, mi.Point2f(*numbers[:2]), numbers[2]
@@ -144,12 +158,15 @@ class PathTracer:
         light = weight * value * _share(density, bounce_density) * dr.exp(fog.density * (enter - leave))
         active = active & (dr.max(light) > 0)
         blocked = stage.geometry.blocked(_off(point, margin, direction), direction, lane.time, distance - 4e-3, active)
-        return dr.select(active & ~blocked, light, 0)
+        return dr.select(active & ~blocked, light, 0), direction
 
-    def _add(self, lane: Lane, light: Traced, indirect: Traced) -> None:
+    def _add(self, lane: Lane, light: Traced, indirect: Traced) -> Traced:
+        """Add light that has reached the path to its colour, and return how much that was."""
         light = light * lane.throughput * self.exposure
         light = light * dr.select(indirect, dr.minimum(self.habits.clamp / dr.max(light), 1), 1)
-        lane.color = lane.color + dr.select(dr.isfinite(dr.sum(light)), light, 0)
+        light = dr.select(dr.isfinite(dr.sum(light)), light, 0)
+        lane.color = lane.color + light
+        return light
 
     def _add_guides(
         self,
@@ -173,6 +190,15 @@ class PathTracer:
         lane.albedo = lane.albedo + dr.select(now, albedo * lane.throughput, 0)
         lane.normal = lane.normal + dr.select(now & ~escaped, normal, 0)
         lane.unguided = lane.unguided & ~now
+
+
+def _split(lane: Lane, scatterer: Scatterer, met: Traced, direct: Traced, to_light: Traced, from_sun: Traced) -> None:
+    """Book the light that the ray `met`, and that from a sampled source, by how it left the path's first surface."""
+    first = lane.bounce == 0
+    share = dr.select(first, scatterer.gloss_share(to_light), lane.gloss_share)
+    lane.specular = lane.specular + dr.select(first, 0, met * lane.gloss_share) + direct * share
+    lane.sunlight = lane.sunlight + dr.select(first & from_sun, direct * (1 - share), 0)
+    lane.gloss_share = dr.select(first, scatterer.gloss_share(lane.direction), lane.gloss_share)
 
 
 def _share(density: Traced, other: Traced) -> Traced:

@@ -63,6 +63,12 @@ class Scatterer:
         weight = dr.select(self.is_glass, dr.select(reflects, 1, self._surface.color), ratio(value, density))
         return direction, weight, dr.select(self.is_glass, 0, density), self._in_fog | ~(glossy | self.is_glass)
 
+    def gloss_share(self, direction: Traced) -> Traced:
+        """How much of the light from `direction` that is sent along the ray is sent by gloss or glass."""
+        light = self._frame.to_local(direction)
+        gloss = dr.select((light.z > 0) & ~self._in_fog, self._gloss(light)[0], 0)
+        return dr.select(self.is_glass, 1, dr.minimum(ratio(gloss, self.evaluate(direction)[0]), 1))
+
     def first_hit_albedo(self, odd: Traced) -> Traced:
         """What a renderer that knows only diffuse colours reports: `odd`, or for metal its lobe along the normal."""
         lobe = dr.minimum(dr.pi * self._gloss(mi.Vector3f(0, 0, 1))[0], 100)
