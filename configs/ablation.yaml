@@ -17,6 +17,10 @@ learned:
   <<: *stages
   no albedo stop: {options: {without: [albedo_stop]}}
   no sharp history: {options: {without: [sharp_history]}}
+atrous: {}
+taa: {}
+regression: {}
+relax: {}
 kpcn:
   no history: {withhold: [history]}
   no albedo: {withhold: [albedo]}

@@ -1,7 +1,7 @@
 # For the merge: references where a frame has only a future, and where it has both sides.
 split: train
 seed: 5
-clips: 200
+clips: 160
 frames: 13
 renders: 1
 spp: {1: 0.12, 2: 0.12, 4: 0.55, 8: 0.1, 16: 0.07, 64: 0.04}

@@ -22,7 +22,7 @@ from tdenoise.ops.mixing import clip, clip_ringing, mix, mixing_weights
 from tdenoise.ops.motion import motion_from_position, move_rigidly, position_from_depth, position_from_z_buffer
 from tdenoise.ops.pixels import box_mean, brightness, finite, luminance, tone, unfold_planes
 from tdenoise.ops.regression import regress
-from tdenoise.ops.reliable import disocclusion_motion, reflection_position, shadow_position
+from tdenoise.ops.reliable import disocclusion_motion, reflection_position, shadow_position, spread_motion
 from tdenoise.ops.reprojection import continuity, reproject, reproject_all, valid_taps
 from tdenoise.ops.sampling import error_estimate, next_samples, sample_density
 from tdenoise.ops.upsampling import shrink, upsample
@@ -84,6 +84,7 @@ __all__ = [
     "shrink",
     "softmax_kernel",
     "split_albedo",
+    "spread_motion",
     "squash",
     "surface",
     "tone",

@@ -6,7 +6,7 @@ Positions are `[B, 3, H, W]` in world space. `motion_from_position` turns the re
 import torch
 from torch import Tensor
 
-from tdenoise.ops.pixels import pixel_centers
+from tdenoise.ops.pixels import TINY, box_mean, pixel_centers
 from tdenoise.ops.warping import sample
 
 _GRAZING = 0.02
@@ -31,6 +31,16 @@ def reflection_position(mirror: Tensor, normal: Tensor, reflected: Tensor) -> Te
     All are as they were then: the mirror's point and unit normal, and the point that is reflected in it now.
     """
     return reflected - 2 * normal * _dot(reflected - mirror, normal)
+
+
+def spread_motion(special: Tensor, known: Tensor, motion: Tensor, radius: int) -> Tensor:
+    """`special`, whose departure from `motion` is carried up to `radius` pixels beyond where its cause is `known`.
+
+    A pixel that a shadow or a reflection has just left has nothing to follow, yet it must not fetch what was there.
+    """
+    share = box_mean(known.to(motion), radius)
+    nearby = box_mean((special - motion) * known, radius) / (share + TINY)
+    return torch.where(known | (share == 0), special, motion + nearby)
 
 
 def disocclusion_motion(motion: Tensor, past_forward_motion: Tensor, confidence: Tensor) -> Tensor:

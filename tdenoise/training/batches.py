@@ -10,7 +10,7 @@ from torch import Tensor
 
 from tdenoise import ops
 from tdenoise.errors import InputError
-from tdenoise.frame import PASSES, Frame
+from tdenoise.frame import PASSES, Frame, History
 from tdenoise.training.episodes import Draw, Treatment
 from tdenoise.training.pool import RENDER_STARTS, TRUTH_CHANNELS
 
@@ -34,11 +34,17 @@ class Batch(NamedTuple):
     first: Tensor
     keep_history: Tensor
     scored: Tensor
+    sides: Tensor
+    """For a merge, what the frozen network made of the past and of the future. Otherwise no channels."""
 
     @property
     def frame(self) -> Frame:
         frame = Frame(self.color, self.albedo, self.normal, self.depth, self.motion, brightness=self.brightness)
         return frame.with_passes(self.passes)
+
+    def resume(self, history: History) -> History:
+        """The history that a window starts with. Episodes start only where windows do."""
+        return History({name: ops.finite(image) * self.keep_history[0] for name, image in history.buffers.items()})
 
     def unbind(self) -> list["Batch"]:
         return [Batch(*fields) for fields in zip(*self, strict=True)]
@@ -106,6 +112,7 @@ def augment(renders: Tensor, truths: Tensor, table: dict[str, Tensor], crop: int
         first=table["first"],
         keep_history=per_frame(table["keep_history"]),
         scored=table["scored"],
+        sides=color[:, :0],
     )
 
 

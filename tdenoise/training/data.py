@@ -1,8 +1,9 @@
 """The Lightning data module. An epoch is a function of the seed and its number, so a resumed run is exact."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import lightning
 import numpy as np
@@ -13,8 +14,10 @@ from tdenoise.errors import InputError
 from tdenoise.training.batches import Batch, augment, gather
 from tdenoise.training.clip import Clip
 from tdenoise.training.episodes import Chances, lane
+from tdenoise.training.merging import replayed
 from tdenoise.training.pool import Pool
 from tdenoise.training.sources import find_clips
+from tdenoise.training.unroll import Unroll
 
 
 class ClipData(lightning.LightningDataModule):
@@ -31,6 +34,7 @@ class ClipData(lightning.LightningDataModule):
         clip_size: Their side.
         pool: The most clips that a device holds. Each epoch draws that many.
         steps_per_epoch: Checkpoints are written, and validation runs, between epochs.
+        reuse: For a merge, how many steps draw on each window that its frozen network has run over.
         chances: How often each augmentation is used.
         compile: Whether to fuse the augmentation with `torch.compile`.
         seed: Decides every draw.
@@ -48,6 +52,7 @@ class ClipData(lightning.LightningDataModule):
         clip_size: int = 128,
         pool: int = 3000,
         steps_per_epoch: int = 600,
+        reuse: int = 10,
         chances: Chances = Chances(),  # noqa: B008
         compile: bool = False,
         seed: int = 0,
@@ -56,7 +61,7 @@ class ClipData(lightning.LightningDataModule):
         self.train, self.validation = train, validation or []
         self.lanes, self.window, self.episodes, self.crop, self.chances = lanes, window, episodes, crop, chances
         self.clip_frames, self.clip_size, self.pool_size = clip_frames, clip_size, pool
-        self.steps_per_epoch, self.seed = steps_per_epoch, seed
+        self.steps_per_epoch, self.reuse, self.seed = steps_per_epoch, reuse, seed
         self._augment = torch.compile(augment, dynamic=False) if compile else augment
         self._pool: Pool | None = None
 
@@ -106,4 +111,8 @@ class _Epochs:
         trainer = self.data.trainer
         assert trainer is not None
         epoch = trainer.global_step // len(self)
-        yield from self.data.batches(epoch, trainer.global_rank, trainer.strategy.root_device)
+        batches = self.data.batches(epoch, trainer.global_rank, trainer.strategy.root_device)
+        if (unroll := cast(Unroll, trainer.lightning_module.unroll)).merge:
+            windows = islice(batches, -(-len(self) // self.data.reuse))
+            batches = replayed(unroll.denoiser, windows, len(self), seed=epoch)
+        yield from batches

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from tdenoise import metrics, ops
+from tdenoise import metrics
 from tdenoise.frame import Frame, History
 from tdenoise.models import Denoiser, Merge
 from tdenoise.training import losses
 from tdenoise.training.batches import Batch
-from tdenoise.training.merging import merged_window
+from tdenoise.training.merging import both_sides, merged
 
 Carry = dict[str, Tensor]
 """What one window hands to the next: the history's buffers, the last error and whether it was scored."""
@@ -19,7 +19,7 @@ Carry = dict[str, Tensor]
 class Unroll(nn.Module):
     """A first frame counts `first_weight` times. With `compile`, the losses and any network are compiled.
 
-    With a `merge`, the denoiser runs both ways over the window, and only the merge gets gradients.
+    With a `merge`, batches bring their `sides`, and only the merge gets gradients.
     """
 
     def __init__(self, denoiser: Denoiser, first_weight: float, compile: bool, merge: Merge | None = None) -> None:
@@ -30,7 +30,7 @@ class Unroll(nn.Module):
         self.display_error, self.terms = losses.display_error, losses.terms
         if compile:
             self.display_error, self.terms = (torch.compile(f, dynamic=False) for f in (self.display_error, self.terms))
-            for network in filter(None, (getattr(module, "network", None) for module in (denoiser, merge))):
+            if network := getattr(merge or denoiser, "network", None):
                 # The network chooses its own layouts. Inductor's choice would make the images channels-last too.
                 network.compile(dynamic=False, options={"layout_optimization": False})
 
@@ -42,9 +42,10 @@ class Unroll(nn.Module):
         """The means of the loss's three terms, and the next carry."""
         buffers = dict(carry)
         last_error, last_scored = buffers.pop("error"), buffers.pop("scored")
-        # Episodes start only where windows do.
-        history = History({name: ops.finite(image) * batch.keep_history[0] for name, image in buffers.items()})
-        images, history = self.run([now.frame for now in batch.unbind()], history, batch.scored)
+        frames, history = [now.frame for now in batch.unbind()], batch.resume(History(buffers))
+        images, history = (
+            (merged(self.merge, frames, batch.sides), history) if self.merge else self.run(frames, history)
+        )
         terms = []
         for now, image in zip(batch.unbind(), images, strict=True):
             error = self.display_error(image, now.targets, now.display)
@@ -59,12 +60,11 @@ class Unroll(nn.Module):
         carry = {name: history[name] for name in buffers} | {"error": last_error, "scored": batch.scored[-1].clone()}
         return means, detached(carry)
 
-    def run(
-        self, frames: Sequence[Frame], history: History | None, scored: Tensor | None = None
-    ) -> tuple[Sequence[Tensor], History]:
-        """The image of each frame, or of each that is `scored`, and the history after the last."""
+    def run(self, frames: Sequence[Frame], history: History | None) -> tuple[Sequence[Tensor], History]:
+        """The image of each frame, and the history after the last."""
         if self.merge is not None:
-            return merged_window(self.denoiser, self.merge, frames, history, scored)
+            sides, history = both_sides(self.denoiser, frames, history)
+            return merged(self.merge, frames, sides), history
         images = []
         for frame in frames:
             image, history = self.denoiser(frame, history)

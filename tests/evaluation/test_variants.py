@@ -3,12 +3,13 @@ import pytest
 from tdenoise import InputError, load
 from tdenoise.evaluation.variants import COMPLETE, CONFIGS, Variant, load_variants
 from tdenoise.models import SVGF
+from tdenoise.models.checkpoint import HAND_TUNED, SHIPPED
 from tdenoise.models.svgf import STAGES
 
 
 def test_the_shipped_config_switches_off_every_stage():
     variants = load_variants(CONFIGS / "ablation.yaml")
-    assert list(variants) == ["svgf", "learned", "kpcn", "kpcn-fast"]
+    assert set(variants) == {*HAND_TUNED, *SHIPPED}
     assert all(next(iter(own)) == COMPLETE for own in variants.values())
     built = [variant.of(load("learned"), trained=True) for variant in variants["learned"].values()]
     assert {stage for model in built for stage in model.config["without"]} == set(STAGES)

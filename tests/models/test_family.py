@@ -65,7 +65,7 @@ def test_a_jittered_edge_converges_to_its_coverage(in_motion):
 
 
 def test_relax_is_back_three_frames_after_a_light_switches():
-    stream = tdenoise.Stream(Relax())
+    stream = tdenoise.Stream(tdenoise.load("relax"))
     *_, image = map(stream, [noisy_frame(level=level) for level in [1] * 10 + [0.3] * 4])
     assert image.mean().item() == pytest.approx(0.15, rel=0.03)
 

@@ -8,9 +8,11 @@ from tdenoise import ops
 from tdenoise.training.scenes.camera import Camera
 from tdenoise.training.scenes.dice import Array
 from tdenoise.training.scenes.tracer.causes import CAUSE_CHANNELS, Causes
+from tdenoise.training.scenes.tracer.geometry import FAR
 
 _FASTEST = 2000
 """Pixels a frame."""
+_MARGIN = 4
 
 
 def pass_guides(images: Array, camera: Camera) -> Tensor:
@@ -20,12 +22,17 @@ def pass_guides(images: Array, camera: Camera) -> Tensor:
     poses = camera.poses(frames)
     past_camera = _matrices({name: values[:frames] for name, values in poses.items()}, width, height)
     positions = (
+        causes.point,
         ops.reflection_position(causes.point, causes.normal, causes.reflected),
         ops.shadow_position(causes.point, causes.normal, causes.blocker, causes.blocker + causes.to_sun),
     )
-    motions = [ops.motion_from_position(x, *past_camera)[0].clamp(-_FASTEST, _FASTEST) for x in positions]
+    motion, reflection, shadow = (
+        ops.motion_from_position(position, *past_camera)[0].clamp(-_FASTEST, _FASTEST) for position in positions
+    )
+    reflection = ops.spread_motion(reflection, causes.hit_distance < FAR, motion, _MARGIN)
+    shadow = ops.spread_motion(shadow, causes.penumbra > 0, motion, _MARGIN)
     focal = torch.from_numpy(poses["focal"][1 : frames + 1]).float().view(-1, 1, 1, 1)
-    return torch.cat([causes.roughness, causes.hit_distance, causes.penumbra * focal, *motions], 1)
+    return torch.cat([causes.roughness, causes.hit_distance, causes.penumbra * focal, reflection, shadow], 1)
 
 
 def _matrices(poses: dict[str, Array], width: int, height: int) -> tuple[Tensor, Tensor]:

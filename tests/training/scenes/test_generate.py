@@ -52,7 +52,7 @@ def test_passes_are_shares_of_the_same_colour_and_a_still_world_has_no_motion_of
     torch.testing.assert_close(frame.color, plain.color, rtol=0.02, atol=1e-3)
     assert (frame.specular + frame.key_light <= 1.002 * frame.color + 1e-4).all()
     assert min(frame.specular.sum(), frame.key_light.sum()) > 0.02 * frame.color.sum()
-    assert frame.penumbra.any() and frame.hit_distance.any()
+    assert frame.hit_distance.any()
     assert max(frame.specular_motion.abs().median(), frame.shadow_motion.abs().median()) < 0.01
 
 

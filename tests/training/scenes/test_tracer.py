@@ -4,14 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from scipy.ndimage import map_coordinates
 
 pytest.importorskip("mitsuba")
 
+from tdenoise import Frame, ops
 from tdenoise.training.scenes import materials, patterns, shapes
 from tdenoise.training.scenes.camera import Camera
 from tdenoise.training.scenes.dice import Dice
 from tdenoise.training.scenes.habits import NO_CLAMP, Habits
+from tdenoise.training.scenes.passes import pass_guides
 from tdenoise.training.scenes.tracer.film import Film
 from tdenoise.training.scenes.tracer.stage import Stage
 from tdenoise.training.scenes.world import Body, Fog, Lamp, Portal, Sky, Switch, World
@@ -149,3 +152,34 @@ def test_depth_is_planar_and_the_sky_has_none():
     np.testing.assert_allclose(still[0], np.tile(np.r_[[0] * 4, 8 / np.arange(0.5, 4)][:, None], 8), rtol=1e-4)
     assert not still[1:, :4].any()
     assert moving[1, :4].min() > 0.7
+
+
+def history_errors(ground, camera, share, motion):
+    """The RMS error of the last frame's `share` on the ground, warped along geometric vectors and along `motion`."""
+    paper = materials.Material(np.eye(3), patterns.dead_leaves(Dice(0)), repeat=6.0)
+    ball = Body([(shapes.ball(0.6, 32), paper)], pivot=(0, 1, 1.0), swing=(1, 0, 0), rate=0.15)
+    film = Film(Stage(world_of(ground, sky=0.5, sun=2, bodies=[ball]), 2), camera, 64, 64)
+    images = torch.from_numpy(film.render(Habits(spp=64, sobol=True), 1.0, [1], [0, 1], split=True)[0])
+    guides = pass_guides(film.causes(Habits(), [0, 1]), camera)
+    frames = Frame(images[:, :3]).with_passes(torch.cat([images[:, 9:], guides], 1))
+    before, now = ops.tone(getattr(frames, share)).split(1)
+    geometric, reliable = torch.from_numpy(film.survey(Habits(), 0, 0, [1])[:, 1:3]), getattr(frames, motion)[1:]
+    on_ground = (ops.box_mean(images[:, 8:9], 3) > 0.999).all(0, keepdim=True)
+    region = on_ground & (ops.box_mean((reliable - geometric).norm(dim=1, keepdim=True), 3) > 0.05)
+    assert region.sum() > 100
+    sharp = torch.ones_like(now[:, :1])
+    errors = ((ops.cubic_warp(before, x, sharp) - now).square().mean(1, keepdim=True) for x in (geometric, reliable))
+    return [error[region].mean().sqrt().item() for error in errors]
+
+
+LOW = Camera(np.array([0, -4.0, 2]), np.zeros(3), focal=70.0)
+MIRROR = (GROUND[0], materials.plain(0.8 * WHITE, metal=1.0, roughness=0.05))
+
+
+@pytest.mark.parametrize("camera", [LOW, replace(LOW, eye_velocity=(0.2, 0, 0))], ids=["still", "orbiting"])
+@pytest.mark.parametrize(
+    "scene", [(GROUND, "key_light", "shadow_motion"), (MIRROR, "specular", "specular_motion")], ids=["shadow", "mirror"]
+)
+def test_shadows_and_reflections_are_followed_by_their_own_motion(camera, scene):
+    geometric, reliable = history_errors(scene[0], camera, *scene[1:])
+    assert reliable < 0.7 * geometric
