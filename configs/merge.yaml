@@ -2,11 +2,12 @@
 model:
   start_from: kpcn
   merge: {widths: [32, 48, 64], steps: [1, 2, 4]}
-  learning_rate: 0.004
+  learning_rate: 0.0015
   warmup_steps: 30
   first_weight: 1
 data:
   train: [datasets/clips/train-both]
+  teacher: kpcn
   lanes: 4
   reuse: 8
   window: 12
@@ -17,4 +18,4 @@ data:
 trainer:
   default_root_dir: runs/merge
   precision: bf16-mixed
-  max_steps: 5000
+  max_steps: 3000

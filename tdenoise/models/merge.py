@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, cast
 
 import torch
 from torch import Tensor, nn
@@ -60,6 +60,9 @@ class Merge(nn.Module):
         self.steps, self.levels, self.outputs = tuple(steps), len(widths), (*SCORES, *[9] * len(steps))
         self.reach = _RADIUS + (7 * 2 ** len(widths) + sum(steps) if widths else 0)
         self.network = UNet(4 * FEATURES, COARSE_FEATURES, 4 * sum(self.outputs), widths) if widths else None
+        if self.network is not None:
+            # Kernels start as good as absent. Were they a blur, training would shut them off before they could learn.
+            cast(Tensor, self.network.head.bias).detach().view(4, -1)[:, sum(SCORES) + 4 :: 9] = 5
         self.to(memory_format=torch.channels_last)
 
     def forward(self, inputs: Inputs, past: Side, future: Side) -> tuple[Tensor, "MergeWeights"]:
@@ -77,7 +80,7 @@ class Merge(nn.Module):
         shift, raw, share, gain = ops.unfold_planes(scores, *color.shape[-2:]).to(color.dtype).split(SCORES, 1)
 
         passes = tuple(zip(logits, self.steps, strict=True))
-        touch = Retouch((raw - 1).sigmoid(), passes, (share - 2).sigmoid(), bounded_exp(gain / 4, 1))
+        touch = Retouch((raw - 2).sigmoid(), passes, share.sigmoid(), bounded_exp(gain / 4, 1))
         weights = replace(weights, past_share=(odds + shift).sigmoid(), retouch=touch)
         image = weights.apply(color, past, future)
         # Ringing in the means must not make light negative where neither side is.

@@ -6,6 +6,9 @@ from torch import Tensor
 
 from tdenoise.ops.pixels import TINY
 
+_CACHED_WINDOWS = 128
+"""About so many fit a CPU's cache."""
+
 
 def regress(signal: Tensor, features: Tensor, relative: Tensor, weight: Tensor, ridge: Tensor, size: int) -> Tensor:
     """The first-order fit of `signal` to its guides, in square windows of an even `size`. Linear in `signal`.
@@ -14,24 +17,28 @@ def regress(signal: Tensor, features: Tensor, relative: Tensor, weight: Tensor, 
     value for each: the variance below which it is not believed. A pixel counts by its positive `weight`.
     """
     height, width, half = *signal.shape[-2:], size // 2
-    stack = F.pad(
-        torch.cat([weight, signal, features, relative], 1), (half, half + -width % half, half, half + -height % half)
-    )
-    windows = F.unfold(stack, size, stride=half).unflatten(1, (-1, size**2)).permute(0, 3, 1, 2)
-    weight, signal, features, relative = windows.split([1, *(x.shape[1] for x in (signal, features, relative))], 2)
-    line = 1 - (torch.arange(size).to(stack) + 0.5 - half).abs() / half
+    images = weight, signal, features, relative
+    stack = F.pad(torch.cat(images, 1), (half, half + -width % half, half, half + -height % half))
+    line = 1 - (torch.arange(size, device=stack.device, dtype=stack.dtype) + 0.5 - half).abs() / half
     tent = (line[:, None] * line).flatten()  # those of overlapping windows add up to 1
 
-    weight = weight * tent
-    weight = weight / (weight.sum(-1, keepdim=True) + TINY**2)
-    guides = torch.cat([features, relative / ((relative.abs() * weight).sum(-1, keepdim=True) + TINY)], 2)
-    guides = guides - (guides * weight).sum(-1, keepdim=True)
-    with torch.autocast(stack.device.type, enabled=False):
-        weighted = guides * weight
-        slopes = _solve(weighted @ guides.mT + ridge * torch.eye(len(ridge)).to(ridge), weighted @ signal.mT)
-        fit = (signal * weight).sum(-1, keepdim=True) + slopes.mT @ guides
-    whole = F.fold((fit * tent).flatten(2).mT, stack.shape[-2:], size, stride=half)
+    windows, fits = stack.unfold(2, size, half).unfold(3, size, half).permute(0, 2, 3, 1, 4, 5), []
+    for rows in windows.split(1 + _CACHED_WINDOWS // windows.shape[2] if stack.is_cpu else windows.shape[1], 1):
+        weight, *others = rows.flatten(4).flatten(1, 2).split([image.shape[1] for image in images], 2)
+        fits.append((_fit(weight * tent, others, ridge) * tent).flatten(2).mT)
+    whole = F.fold(torch.cat(fits, 2), stack.shape[-2:], size, stride=half)
     return whole[..., half : half + height, half : half + width]
+
+
+def _fit(weight: Tensor, images: list[Tensor], ridge: Tensor) -> Tensor:
+    """In each window. All are `[B, windows, C, pixels]`."""
+    (signal, features, relative), weight = images, weight / (weight.sum(-1, keepdim=True) + TINY**2)
+    with torch.autocast(weight.device.type, enabled=False):
+        guides = torch.cat([features, relative / (relative.abs() @ weight.mT + TINY)], 2)
+        guides = guides - guides @ weight.mT
+        weighted = guides * weight
+        slopes = _solve(weighted @ guides.mT + ridge.diag(), weighted @ signal.mT)
+        return signal @ weight.mT + slopes.mT @ guides
 
 
 def _solve(matrix: Tensor, right: Tensor) -> Tensor:

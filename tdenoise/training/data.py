@@ -11,6 +11,7 @@ import torch
 from torch.utils.data import DataLoader
 
 from tdenoise.errors import InputError
+from tdenoise.models import load
 from tdenoise.training.batches import Batch, augment, gather
 from tdenoise.training.clip import Clip
 from tdenoise.training.episodes import Chances, lane
@@ -35,6 +36,7 @@ class ClipData(lightning.LightningDataModule):
         pool: The most clips that a device holds. Each epoch draws that many.
         steps_per_epoch: Checkpoints are written, and validation runs, between epochs.
         reuse: For a merge, how many steps draw on each window that its frozen network has run over.
+        teacher: A model that denoises the references. Their own noise can be as large as the error that is left.
         chances: How often each augmentation is used.
         compile: Whether to fuse the augmentation with `torch.compile`.
         seed: Decides every draw.
@@ -53,6 +55,7 @@ class ClipData(lightning.LightningDataModule):
         pool: int = 3000,
         steps_per_epoch: int = 600,
         reuse: int = 10,
+        teacher: str | None = None,
         chances: Chances = Chances(),  # noqa: B008
         compile: bool = False,
         seed: int = 0,
@@ -63,6 +66,7 @@ class ClipData(lightning.LightningDataModule):
         self.clip_frames, self.clip_size, self.pool_size = clip_frames, clip_size, pool
         self.steps_per_epoch, self.reuse, self.seed = steps_per_epoch, reuse, seed
         self._augment = torch.compile(augment, dynamic=False) if compile else augment
+        self._teacher = load(teacher) if teacher else None
         self._pool: Pool | None = None
 
     def setup(self, stage: str) -> None:
@@ -80,7 +84,7 @@ class ClipData(lightning.LightningDataModule):
         """The batches of one epoch on one device."""
         rng = np.random.default_rng([self.seed, epoch, rank])
         readers = list(self._find(self.train).items())
-        self._pool = self._pool or Pool(device)
+        self._pool = self._pool or Pool(device, self._teacher)
         clips = self._pool.hold(dict(readers[i] for i in rng.permutation(len(readers))[: self.pool_size]))
         lanes = [lane(clips, self.window, self.episodes, self.crop, self.chances, rng) for _ in range(self.lanes)]
         for _ in range(self.steps_per_epoch):

@@ -8,6 +8,9 @@ from typing import Self
 import torch
 from torch import Tensor
 
+from tdenoise.frame import Frame
+from tdenoise.inference.precision import half_precision
+from tdenoise.models import Denoiser
 from tdenoise.training.clip import Clip
 
 RENDER_STARTS = (3, 6, 9)
@@ -29,7 +32,7 @@ class PackedClip:
     reversible: bool
 
     @classmethod
-    def of(cls, clip: Clip, device: torch.device) -> Self:
+    def of(cls, clip: Clip, device: torch.device, teacher: Denoiser | None = None) -> Self:
         def pack(*images: Tensor) -> Tensor:
             return torch.cat([image.to(device, torch.half) for image in images], -3)
 
@@ -43,6 +46,8 @@ class PackedClip:
         ):
             fine_render = pack(clip.reference[0], clip.reference_albedo, clip.reference_normal).unbind()
         halves = clip.reference if len(clip.reference) == 2 else [clip.reference.float().mean(0)] * 2
+        if teacher:
+            halves = [_cleaned(half, clip, teacher, device) for half in halves]
         forward_motion = clip.motion if clip.forward_motion is None else clip.forward_motion
         return cls(
             renders=[render.unbind() for render in pack(clip.color, clip.albedo, clip.normal, *passes)],
@@ -54,17 +59,34 @@ class PackedClip:
         )
 
 
+@torch.no_grad()
+def _cleaned(reference: Tensor, clip: Clip, teacher: Denoiser, device: torch.device) -> Tensor:
+    """The frames of a reference, each denoised on its own, with the best guides that the clip has."""
+    albedo, normal = (
+        noisy.float().mean(0) if fine is None else fine
+        for fine, noisy in ((clip.reference_albedo, clip.albedo), (clip.reference_normal, clip.normal))
+    )
+    known = clip.has_reference
+    if not known.any():
+        return reference
+    with half_precision(device):
+        image, _ = teacher(
+            Frame(*(x[known].to(device, torch.float32) for x in (reference, albedo, normal, clip.depth)))
+        )
+    return reference.to(image).index_put((known.to(device),), image)
+
+
 class Pool:
     """The clips of one epoch. Those that the last epoch held are not read again."""
 
-    def __init__(self, device: torch.device) -> None:
-        self.device = device
+    def __init__(self, device: torch.device, teacher: Denoiser | None = None) -> None:
+        self.device, self.teacher = device, teacher and teacher.to(device).eval()
         self._held: dict[str, PackedClip] = {}
 
     def hold(self, readers: Mapping[str, Callable[[], Clip]]) -> list[PackedClip]:
         self._held = {name: clip for name, clip in self._held.items() if name in readers}
         missing = [name for name in readers if name not in self._held]
         with ThreadPoolExecutor(4) as threads:
-            loaded = threads.map(lambda name: PackedClip.of(readers[name](), self.device), missing)
+            loaded = threads.map(lambda name: PackedClip.of(readers[name](), self.device, self.teacher), missing)
             self._held.update(zip(missing, loaded, strict=True))
         return [self._held[name] for name in readers]

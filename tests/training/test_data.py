@@ -81,3 +81,14 @@ def test_a_foreign_file_is_named(tmp_path):
     (tmp_path / "a.safetensors").write_text("hello")
     with pytest.raises(InputError, match=r"a\.safetensors"):
         Clip.load(tmp_path / "a.safetensors")
+
+
+def test_a_teacher_cleans_the_references(make_clip, tmp_path):
+    clip = make_clip(0)
+    replace(clip, reference=clip.color.flip(0), has_reference=torch.tensor([False, True, True, True])).save(
+        tmp_path / "a.safetensors"
+    )
+    (noisy,), (cleaned,) = (batches(tmp_path, steps_per_epoch=1, teacher=name) for name in (None, "kpcn-fast"))
+    before, after = (batch.targets[batch.scored > 0].chunk(2, 1) for batch in (noisy, cleaned))
+    assert torch.equal(noisy.color, cleaned.color)
+    assert (after[0] - after[1]).std() < 0.5 * (before[0] - before[1]).std()
