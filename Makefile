@@ -1,6 +1,7 @@
 # `make demo` and `make test` each set up .venv first.
 VENV ?= .venv
 BIN = $(VENV)/bin
+PYTHON ?= $(or $(shell command -v python$(shell cat .python-version)),python3)
 
 .PHONY: demo test lint
 
@@ -16,7 +17,7 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 
 $(BIN)/pip:
-	python3 -m venv $(VENV)
+	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.core: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from statistics import fmean
-from typing import Generic, TypeVar
 
 import flip_evaluator
 import numpy as np
@@ -20,7 +19,6 @@ SSIM_WINDOW = 11
 
 Figures = dict[str, float]
 """By name. A figure that the references do not allow is absent."""
-Key = TypeVar("Key", bound=Hashable)
 
 
 def ssim(image: Tensor, reference: Tensor) -> float:
@@ -45,7 +43,7 @@ def mean(figures: Iterable[Figures]) -> Figures:
     return {name: fmean(values) for name in DECIMALS if (values := [one[name] for one in figures if name in one])}
 
 
-class Scorer(Generic[Key]):
+class Scorer[Key: Hashable]:
     """Scores several results of one shot in step, so that each reference is read once and memory stays bounded."""
 
     def __init__(self, case: Case) -> None:

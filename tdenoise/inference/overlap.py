@@ -3,13 +3,9 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
-
-A = TypeVar("A")
-B = TypeVar("B")
 
 
-def overlapped(function: Callable[[A], B], items: Iterable[A], threads: int) -> Iterator[B]:
+def overlapped[A, B](function: Callable[[A], B], items: Iterable[A], threads: int) -> Iterator[B]:
     """`map`, with up to `threads` items in the works while the caller is busy. With none, nothing is read ahead."""
     if not threads:
         yield from map(function, items)

@@ -2,11 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self, TypeVar
+from typing import Self
 
 from tdenoise.errors import InputError
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,7 @@ class Rank:
     def __str__(self) -> str:
         return f"rank {self.index} of {self.count}"
 
-    def share(self, work: list[T]) -> list[T]:
+    def share[T](self, work: list[T]) -> list[T]:
         """This process's part: one stretch, since each costs the frames around it."""
         return work[len(work) * self.index // self.count : len(work) * (self.index + 1) // self.count]
 

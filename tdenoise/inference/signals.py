@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import torch
 import torch.nn.functional as F
@@ -12,8 +12,6 @@ from torch.utils import _pytree as pytree
 from tdenoise.frame import Frame, History
 from tdenoise.models import Denoiser, Step
 from tdenoise.models.base import Inputs
-
-W = TypeVar("W", bound=Any)
 
 _ALPHA_RADIUS = 1
 """Filtered alpha stays between the least and the greatest of the noisy values this near."""
@@ -44,7 +42,7 @@ class LayeredFrame(Frame):
         """How many `signals` there are."""
         return (0 if self.passes is None else self.passes.shape[1] // 3) + 2 * (self.alpha is not None)
 
-    def signals(self, weights: W) -> list[tuple[Tensor, W]]:
+    def signals[W: Any](self, weights: W) -> list[tuple[Tensor, W]]:
         """Each RGB image that is filtered beside the colour, with the form of the colour's `weights` that suits it.
 
         Alpha is not light, so it is not demodulated. Its complement is filtered too: any gain cancels in their ratio.

@@ -7,21 +7,18 @@ import platform
 import tempfile
 import threading
 from itertools import accumulate
-from typing import TypeVar
 from weakref import WeakSet
 
 import torch
 from torch import Tensor
 from torch.utils import _pytree as pytree
 
-T = TypeVar("T")
-
 _ALIGNMENT = 64
 _maps: WeakSet[mmap.mmap] = WeakSet()
 _lock = threading.Lock()
 
 
-def on_disk(tree: T) -> T:
+def on_disk[T](tree: T) -> T:
     """A copy of any nest of tensors, in one file that goes with the last of them. Meta tensors come back as zeros."""
     tensors = [leaf for leaf in pytree.tree_leaves(tree) if isinstance(leaf, Tensor)]
     *starts, size = accumulate((-(-tensor.nbytes // _ALIGNMENT) * _ALIGNMENT for tensor in tensors), initial=0)

@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import TypeVar
 
 import torch
 from torch import Tensor
@@ -18,8 +17,6 @@ from tdenoise.models import Denoiser, Merge
 from tdenoise.models.base import Inputs
 from tdenoise.models.merge import SIDE_CHANNELS, Estimate, Side
 
-T = TypeVar("T")
-
 BLOCK = 9
 """How many frames one backward run serves."""
 LOOK_AHEAD = 8
@@ -31,7 +28,7 @@ def horizon(place: int) -> int:
     return (place // BLOCK + 1) * BLOCK + LOOK_AHEAD
 
 
-def blocks(items: Iterable[T], start: int = 0) -> Iterator[tuple[list[T], int]]:
+def blocks[T](items: Iterable[T], start: int = 0) -> Iterator[tuple[list[T], int]]:
     """Each block with the items that it looks ahead to, and its own length.
 
     `start` is the first item's place in its sequence. Any part of a sequence then has the blocks of the whole.

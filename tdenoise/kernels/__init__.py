@@ -6,21 +6,18 @@ from contextvars import ContextVar
 from functools import cache, wraps
 from importlib import import_module
 from types import ModuleType
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.autograd import forward_ad
 from torch.utils import _pytree as pytree
 
-P = ParamSpec("P")
-R = TypeVar("R")
-
 _enabled = ContextVar("fused", default=True)
 _interpreting = ContextVar("interpreted", default=False)
 
 
-def fused(module: str, *, backward: bool, half: bool = False) -> Callable[[Callable[P, R]], Callable[P, R]]:
+def fused[**P, R](module: str, *, backward: bool, half: bool = False) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """Run the op's namesake in `kernels.<module>` wherever it can run: on float32, or with `half` on less too.
 
     A twin without a `backward`, and any on the CPU, steps aside when gradients are needed. Any twin may do so by

@@ -54,7 +54,7 @@ def _sum_blocks(
     terms = _terms(light, past_mean, length, at)
     totals = [tl.sum(tl.sum(tl.reshape(term, (BLOCK, COLUMNS // BLOCK, BLOCK)), 0), 1) for term in terms]
     x = tl.program_id(0) * (COLUMNS // BLOCK) + tl.arange(0, COLUMNS // BLOCK)
-    store(sums, _blocks(at, tl.program_id(1), x), totals)
+    store(sums, _blocks(at, tl.full(x.shape, tl.program_id(1), tl.int32), x), totals)
 
 
 @kernel()

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
@@ -35,8 +34,6 @@ HAND_TUNED = ("svgf", "atrous", "taa", "regression")
 PRIOR = "prior"
 """The name of the merge that has no network."""
 
-M = TypeVar("M", bound=nn.Module)
-
 
 def _shipped(folder: str) -> dict[str, Path]:
     package = Path(__file__).parents[1]  # a wheel holds the checkpoints inside it, a clone beside it
@@ -67,7 +64,7 @@ def _find(name: str | Path, shipped: Mapping[str, Path], built_in: Sequence[str]
     return path
 
 
-def _read(path: Path, architectures: Mapping[str, type[M]]) -> M:
+def _read[M: nn.Module](path: Path, architectures: Mapping[str, type[M]]) -> M:
     try:
         with safe_open(path, "pt") as file:
             header = json.loads((file.metadata() or {})["tdenoise"])

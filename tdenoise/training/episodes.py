@@ -124,8 +124,9 @@ def _episode(
             "backwards": backwards,
             "first": i == 0,
             "keep_history": i > 0 or cut,
+            "scored": clip.has_reference[t] and fades[i] > 0,
         }
-        yield Draw(render, clip.truth[t], Treatment(**shared, **own, scored=clip.has_reference[t] and fades[i] > 0))
+        yield Draw(render, clip.truth[t], Treatment(**shared, **own))
 
 
 def _walk(clip: PackedClip, length: int, rng: np.random.Generator) -> Iterator[tuple[int, bool]]:

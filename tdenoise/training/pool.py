@@ -69,10 +69,9 @@ def _cleaned(reference: Tensor, clip: Clip, teacher: Denoiser, device: torch.dev
     known = clip.has_reference
     if not known.any():
         return reference
+    color, albedo, normal, depth = (x[known].to(device, torch.float32) for x in (reference, albedo, normal, clip.depth))
     with half_precision(device):
-        image, _ = teacher(
-            Frame(*(x[known].to(device, torch.float32) for x in (reference, albedo, normal, clip.depth)))
-        )
+        image, _ = teacher(Frame(color, albedo, normal, depth))
     return reference.to(image).index_put((known.to(device),), image)
 
 

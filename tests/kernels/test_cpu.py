@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
+from torch.fx.experimental.proxy_tensor import make_fx
 
 from tdenoise import Frame, Stream, kernels, metrics, ops
 from tdenoise.kernels import cpu
@@ -72,7 +73,7 @@ def test_denormals_are_flushed_only_within_a_kernel():
 def test_torch_transforms_see_the_definitions():
     image, other = torch.rand(2, 1, 3, 4, 4)
     assert torch.equal(torch.vmap(ops.finite)(image[None])[0], image)
-    assert torch.equal(torch.jit.trace(lambda x: ops.finite(x), image)(other), other)
+    assert torch.equal(make_fx(lambda x: ops.finite(x))(image)(other), other)
     assert torch.equal(torch.func.jvp(ops.finite, (image,), (other,))[1], other)
 
 

@@ -2,11 +2,10 @@
 
 import colorsys
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
-T = TypeVar("T")
 Array = np.typing.NDArray[Any]
 Vector = Array | tuple[float, ...]
 TAU = 2 * np.pi
@@ -29,10 +28,10 @@ class Dice(np.random.Generator):
         """A whole number, both ends included."""
         return int(self.integers(low, high + 1))
 
-    def pick(self, *options: T) -> T:
+    def pick[T](self, *options: T) -> T:
         return options[self.integers(len(options))]
 
-    def weighted(self, weights: Mapping[T, float]) -> T:
+    def weighted[T](self, weights: Mapping[T, float]) -> T:
         odds = np.array(list(weights.values()), float)
         return list(weights)[self.choice(len(odds), p=odds / odds.sum())]
 
