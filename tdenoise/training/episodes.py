@@ -10,6 +10,9 @@ from torch import Tensor
 from tdenoise.errors import InputError
 from tdenoise.training.pool import PackedClip
 
+QUIET_NOISE = (0.06, 0.7)
+"""The range of the factor on a quiet episode's noise. A quarter is like 16 times the samples."""
+
 
 @dataclass(frozen=True)
 class Chances:
@@ -28,6 +31,8 @@ class Chances:
     """Half of the reference is the input, and the other half the target."""
     converged: float = 0.04
     """The input has little or no noise."""
+    quiet: float = 0
+    """The render's noise is scaled down. What noise the reference has counts as detail, so this wants a teacher."""
 
 
 class Treatment(NamedTuple):
@@ -112,10 +117,13 @@ def _episode(
         "converged": converged,
         "residue": rng.random() ** 2 * chance(0.7),
     }
+    quiet = not fine and clip.fine_render is not None and all(clip.has_reference) and chance(chances.quiet)
+    noise = np.exp(rng.uniform(*np.log(QUIET_NOISE)))
     cut, first_render, visits = chance(chances.cut), int(rng.integers(len(renders))), [0] * len(clip.truth)
     for i, (t, backwards) in enumerate(_walk(clip, length, rng)):
         # Coming back to a frame takes another render of it, so that the noise is new.
         render = renders[(first_render + (0 if clip.fixed_seed else visits[t])) % len(renders)][t]
+        render = clip.clean_render(t).lerp(render, noise) if quiet else render
         visits[t] += 1
         turn = drift @ turn
         own: dict[str, Any] = {

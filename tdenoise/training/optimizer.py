@@ -59,7 +59,7 @@ class Muon(torch.optim.Optimizer):
 
 def _orthogonalise(x: Tensor) -> Tensor:
     """Five Newton-Schulz steps, which bring every singular value near 1 (Jordan et al. 2024)."""
-    x = (x / (x.norm(dim=(1, 2), keepdim=True) + 1e-20)).bfloat16()
+    x = (x / (x.norm(dim=(1, 2), keepdim=True) + 1e-20)).to(torch.bfloat16 if x.is_cuda else x.dtype)
     for _ in range(5):
         gram = x @ x.mT
         x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)

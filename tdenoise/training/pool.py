@@ -58,6 +58,12 @@ class PackedClip:
             reversible=clip.forward_motion is not None and len(clip.motion) > 1 and not passes,
         )
 
+    def clean_render(self, t: int) -> Tensor:
+        """The target of frame `t` with the guides of the `fine_render`."""
+        assert self.fine_render is not None
+        first_half, second_half, *_ = self.truth[t].split(TRUTH_CHANNELS)
+        return torch.cat([first_half.lerp(second_half, 0.5), self.fine_render[t][3:]])
+
 
 @torch.no_grad()
 def _cleaned(reference: Tensor, clip: Clip, teacher: Denoiser, device: torch.device) -> Tensor:

@@ -92,3 +92,12 @@ def test_a_teacher_cleans_the_references(make_clip, tmp_path):
     before, after = (batch.targets[batch.scored > 0].chunk(2, 1) for batch in (noisy, cleaned))
     assert torch.equal(noisy.color, cleaned.color)
     assert (after[0] - after[1]).std() < 0.5 * (before[0] - before[1]).std()
+
+
+def test_quiet_episodes_scale_the_noise_down(clips):
+    def noise(quiet):
+        (batch,) = batches(clips / "train", steps_per_epoch=1, chances=replace(PLAIN, quiet=quiet))
+        return batch.color - batch.targets.unflatten(2, (2, 3)).mean(2)
+
+    shares = noise(1).std((0, 2, 3, 4)) / noise(0).std((0, 2, 3, 4))
+    assert shares.min() > 0.05 and shares.max() < 0.71 and shares.std() > 0.05
