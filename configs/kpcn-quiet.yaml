@@ -5,7 +5,7 @@ model:
   weight_decay: 0
   warmup_steps: 20
 data:
-  train: [datasets/clips/train-small]
+  train: [datasets/clips/train-small, datasets/clips/train-centred]
   teacher: kpcn-fast
   lanes: 4
   window: 4

@@ -30,6 +30,8 @@ class Habits:
     """Of a Gaussian pixel filter. 0 is a box."""
     splat: bool = False
     """Samples are spread over their neighbours, not drawn from the filter."""
+    centred: bool = False
+    """The first sample goes through the pixel's centre."""
     followed_guides: bool = False
     """Guides come from what mirrors and glass show. Otherwise they come from the first hit, with odd albedos."""
     odd_albedo: float = 0.0
@@ -51,6 +53,7 @@ class Habits:
             blue_noise=False,
             fixed_seed=False,
             splat=False,
+            centred=False,
             naive_lights=self.naive_lights and clamped,
             clamp=self.clamp if clamped else _REFERENCE_CLAMP,
         )
@@ -68,6 +71,7 @@ def draw_habits(dice: Dice, recipe: Recipe, traits: set[str]) -> Habits:
         bounces=dice.pick(3, 4, 6, 8),
         glossy_blur=dice.uniform(0.2, 0.55),
         filter_sigma=SPLAT_SIGMA if "splat" in traits else sigma,
+        centred=recipe.centred,
         odd_albedo=dice.pick(0.0, 0.0, 1.0),
         sky_albedo="sky_albedo" in traits,
         sky_motion="sky_motion" in traits,

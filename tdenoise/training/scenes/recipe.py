@@ -73,6 +73,8 @@ class Recipe:
     """Whether to add `frame.PASSES`, with the sun as the key light."""
     glossy: bool = False
     """Whether everything gets a strong, smooth coat."""
+    centred: bool = False
+    """Whether each pixel's first sample goes through its centre, as in Cycles."""
     chances: Chances = field(default_factory=Chances)
 
     def __post_init__(self) -> None:

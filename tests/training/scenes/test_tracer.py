@@ -183,3 +183,13 @@ MIRROR = (GROUND[0], materials.plain(0.8 * WHITE, metal=1.0, roughness=0.05))
 def test_shadows_and_reflections_are_followed_by_their_own_motion(camera, scene):
     geometric, reliable = history_errors(scene[0], camera, *scene[1:])
     assert reliable < 0.7 * geometric
+
+
+def test_a_centred_first_sample_sees_the_same_under_any_seed():
+    world = world_of((shapes.ball(1), GROUND[1]), sky=1)
+
+    def differ(**habits):
+        one, other = render(world, replace(WIDE, focal=20.0), seeds=(1, 2), **habits)[:, 0, 6:9]
+        return not np.array_equal(one, other)
+
+    assert not differ(spp=1, centred=True) and differ(spp=1) and differ(spp=2, centred=True)
