@@ -62,7 +62,7 @@ class PackedClip:
         """The target of frame `t` with the guides of the `fine_render`."""
         assert self.fine_render is not None
         first_half, second_half, *_ = self.truth[t].split(TRUTH_CHANNELS)
-        return torch.cat([first_half.lerp(second_half, 0.5), self.fine_render[t][3:]])
+        return torch.cat([first_half.lerp(second_half, 0.5), self.fine_render[t][RENDER_STARTS[0] :]])
 
 
 @torch.no_grad()

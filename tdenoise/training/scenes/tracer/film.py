@@ -70,7 +70,7 @@ class Film:
         geometry, lens = self._stage.geometry, self._lens
 
         def expose(lanes: _Lanes) -> list[Traced]:
-            offset = pixel_offset(traced, lanes.sampler, lanes.number)
+            offset = pixel_offset(traced, lanes.number, lanes.sampler.draw(lanes.number, 0))
             position, time = lanes.position + dr.select(settings.centred, 0, offset), mi.Float(lanes.frame)
             pose = lens.pose(time)
             origin, direction = lens.ray(pose, position, mi.Vector2f(0))
@@ -140,7 +140,7 @@ class Film:
         gaussian = mi.load_dict({"type": "gaussian", "stddev": SPLAT_SIGMA})
         size = mi.ScalarVector2u(self._width, images * pitch)
         block: Traced = mi.ImageBlock(size, mi.ScalarPoint2i(0), len(channels) + 1, gaussian)
-        offset = pixel_offset(habits, lanes.sampler, lanes.number)
+        offset = pixel_offset(habits, lanes.number, lanes.sampler.draw(lanes.number, 0))
         position = lanes.pixel + offset + mi.Vector2f(0, mi.Float(lanes.image * pitch))
         block.put(mi.Point2f(position), [*channels, mi.Float(1)])
         sums = block.tensor().numpy().reshape(images, pitch, self._width, -1)[:, : self._height]

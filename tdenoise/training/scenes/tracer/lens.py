@@ -7,7 +7,6 @@ import mitsuba as mi
 
 from tdenoise.training.scenes.camera import Camera
 from tdenoise.training.scenes.tracer.arrays import Table, Traced, constants
-from tdenoise.training.scenes.tracer.sampler import Sampler
 
 
 class Lens:
@@ -46,9 +45,9 @@ def project(pose: SimpleNamespace, point: Traced) -> Traced:
     return mi.Vector2f(seen.x, seen.y) * pose.focal / dr.maximum(seen.z, 1e-4)
 
 
-def pixel_offset(habits: SimpleNamespace, sampler: Sampler, sample: Traced) -> Traced:
+def pixel_offset(habits: SimpleNamespace, sample: Traced, numbers: list[Traced]) -> Traced:
     """A point drawn from the pixel filter. One that will be splatted lies anywhere in its pixel."""
-    square = mi.Vector2f(*sampler.draw(sample, 0)[:2])
+    square = mi.Vector2f(*numbers[:2])
     sine, cosine = dr.sincos(dr.two_pi * square.y)
     radius = habits.filter_sigma * dr.sqrt(-2 * dr.log(1 - 0.998 * square.x))
     offset = dr.select(habits.splat | (habits.filter_sigma == 0), square - 0.5, mi.Vector2f(cosine, sine) * radius)

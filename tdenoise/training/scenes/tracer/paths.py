@@ -124,7 +124,7 @@ class PathTracer:
         fresh = lane.bounce == 0
         numbers = self.sampler.draw(lane.sample, 0)
         time = self.lens.time(self.frame, moment)
-        position = self.position + pixel_offset(self.habits, self.sampler, lane.sample)
+        position = self.position + pixel_offset(self.habits, lane.sample, numbers)
         disc = mi.Vector2f(mi.warp.square_to_uniform_disk_concentric(mi.Point2f(*numbers[2:])))
         origin, direction = self.lens.ray(self.lens.pose(time), position, disc)
         start = {"origin": origin, "direction": direction, "time": time, "throughput": 1, "density": 0, "blur": 0}
