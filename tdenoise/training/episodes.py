@@ -10,8 +10,10 @@ from torch import Tensor
 from tdenoise.errors import InputError
 from tdenoise.training.pool import PackedClip
 
-QUIET_NOISE = (0.06, 0.7)
+QUIET_NOISE = (0.04, 0.6)
 """The range of the factor on a quiet episode's noise. A quarter is like 16 times the samples."""
+QUIET_FINE_NOISE = (0.12, 0.8)
+"""The same for those that start from half of the reference, whose noise has the shape that many samples give."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,8 @@ def _episode(
         return rng.random() < probability
 
     converged = clip.fine_render is not None and chance(chances.converged)
-    fine = clip.fine_render is not None and (converged or chance(chances.high_samples))
+    quiet = clip.fine_render is not None and not converged and all(clip.has_reference) and chance(chances.quiet)
+    fine = clip.fine_render is not None and (converged or chance(0.4 if quiet else chances.high_samples))
     renders = [clip.fine_render] if fine and clip.fine_render else clip.renders
     # Walking on and on through a single render would repeat its noise.
     length = window * (min(windows, 2) if fine else windows)
@@ -117,13 +120,12 @@ def _episode(
         "converged": converged,
         "residue": rng.random() ** 2 * chance(0.7),
     }
-    quiet = not fine and clip.fine_render is not None and all(clip.has_reference) and chance(chances.quiet)
-    noise = np.exp(rng.uniform(*np.log(QUIET_NOISE)))
+    noise = np.exp(rng.uniform(*np.log(QUIET_FINE_NOISE if fine else QUIET_NOISE)))
     cut, first_render, visits = chance(chances.cut), int(rng.integers(len(renders))), [0] * len(clip.truth)
     for i, (t, backwards) in enumerate(_walk(clip, length, rng)):
         # Coming back to a frame takes another render of it, so that the noise is new.
         render = renders[(first_render + (0 if clip.fixed_seed else visits[t])) % len(renders)][t]
-        render = clip.clean_render(t).lerp(render, noise) if quiet else render
+        render, truth = clip.quieted(t, render, noise) if quiet else (render, clip.truth[t])
         visits[t] += 1
         turn = drift @ turn
         own: dict[str, Any] = {
@@ -134,7 +136,7 @@ def _episode(
             "keep_history": i > 0 or cut,
             "scored": clip.has_reference[t] and fades[i] > 0,
         }
-        yield Draw(render, clip.truth[t], Treatment(**shared, **own))
+        yield Draw(render, truth, Treatment(**shared, **own))
 
 
 def _walk(clip: PackedClip, length: int, rng: np.random.Generator) -> Iterator[tuple[int, bool]]:

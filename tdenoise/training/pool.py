@@ -17,6 +17,8 @@ RENDER_STARTS = (3, 6, 9)
 """The channels at which albedo, normal and any passes follow the colour."""
 TRUTH_CHANNELS = (3, 3, 1, 2, 2)
 """The reference's two halves, the depth, the motion and the forward motion."""
+TRUST = 0.6
+"""How far targets move towards a teacher's result. The rest of the way would teach its blur too."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +29,8 @@ class PackedClip:
     """The first half of the reference as a render, if a second half is left to be its target."""
     truth: Sequence[Tensor]
     """For each frame, its `TRUTH_CHANNELS`."""
+    clean: Tensor
+    """The whole reference, as the teacher leaves it."""
     has_reference: Sequence[bool]
     fixed_seed: bool
     reversible: bool
@@ -45,40 +49,45 @@ class PackedClip:
             and clip.reference_normal is not None
         ):
             fine_render = pack(clip.reference[0], clip.reference_albedo, clip.reference_normal).unbind()
-        halves = clip.reference if len(clip.reference) == 2 else [clip.reference.float().mean(0)] * 2
+        reference = clip.reference.to(device).float()
+        clean = reference.mean(0)
+        halves = list(reference) if len(reference) == 2 else [clean] * 2
         if teacher:
-            halves = [_cleaned(half, clip, teacher, device) for half in halves]
+            clean = _cleaned(clean, clip, teacher)
+            halves = [half.lerp(clean, TRUST) for half in halves]
         forward_motion = clip.motion if clip.forward_motion is None else clip.forward_motion
         return cls(
             renders=[render.unbind() for render in pack(clip.color, clip.albedo, clip.normal, *passes)],
             fine_render=fine_render,
             truth=pack(*halves, clip.depth, clip.motion, forward_motion).unbind(),
+            clean=pack(clean),
             has_reference=clip.has_reference.tolist(),
             fixed_seed=bool(clip.fixed_seed),
             reversible=clip.forward_motion is not None and len(clip.motion) > 1 and not passes,
         )
 
-    def clean_render(self, t: int) -> Tensor:
-        """The target of frame `t` with the guides of the `fine_render`."""
+    def quieted(self, t: int, render: Tensor, noise: float) -> tuple[Tensor, Tensor]:
+        """A render of frame `t` with only that share of its `noise`, and the truth that goes with it."""
         assert self.fine_render is not None
-        first_half, second_half, *_ = self.truth[t].split(TRUTH_CHANNELS)
-        return torch.cat([first_half.lerp(second_half, 0.5), self.fine_render[t][RENDER_STARTS[0] :]])
+        clean, guides = self.clean[t], self.fine_render[t][RENDER_STARTS[0] :]
+        truth = torch.cat([clean, clean, self.truth[t][sum(TRUTH_CHANNELS[:2]) :]])
+        return torch.cat([clean, guides]).lerp(render, noise), truth
 
 
 @torch.no_grad()
-def _cleaned(reference: Tensor, clip: Clip, teacher: Denoiser, device: torch.device) -> Tensor:
+def _cleaned(reference: Tensor, clip: Clip, teacher: Denoiser) -> Tensor:
     """The frames of a reference, each denoised on its own, with the best guides that the clip has."""
     albedo, normal = (
         noisy.float().mean(0) if fine is None else fine
         for fine, noisy in ((clip.reference_albedo, clip.albedo), (clip.reference_normal, clip.normal))
     )
-    known = clip.has_reference
+    known, device = clip.has_reference, reference.device
     if not known.any():
         return reference
-    color, albedo, normal, depth = (x[known].to(device, torch.float32) for x in (reference, albedo, normal, clip.depth))
+    color, albedo, normal, depth = (x[known].to(device).float() for x in (reference, albedo, normal, clip.depth))
     with half_precision(device):
         image, _ = teacher(Frame(color, albedo, normal, depth))
-    return reference.to(image).index_put((known.to(device),), image)
+    return reference.index_put((known.to(device),), image)
 
 
 class Pool:

@@ -96,8 +96,10 @@ def test_a_teacher_cleans_the_references(make_clip, tmp_path):
 
 def test_quiet_episodes_scale_the_noise_down(clips):
     def noise(quiet):
-        (batch,) = batches(clips / "train", steps_per_epoch=1, chances=replace(PLAIN, quiet=quiet))
-        return batch.color - batch.targets.unflatten(2, (2, 3)).mean(2)
+        (batch,) = batches(clips / "train", steps_per_epoch=1, lanes=32, chances=replace(PLAIN, quiet=quiet))
+        return (batch.color / batch.targets.unflatten(2, (2, 3)).mean(2)).std((0, 2, 3, 4))
 
-    shares = noise(1).std((0, 2, 3, 4)) / noise(0).std((0, 2, 3, 4))
-    assert shares.min() > 0.05 and shares.max() < 0.71 and shares.std() > 0.05
+    shares = noise(1) / noise(0).mean()
+    fine = shares < 0.01  # these clips' references have no noise
+    assert 0.15 < fine.float().mean() < 0.65
+    assert shares[~fine].min() > 0.035 and shares.max() < 0.65 and shares[~fine].std() > 0.05
