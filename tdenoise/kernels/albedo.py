@@ -4,8 +4,9 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-from tdenoise.kernels import tiles
+from tdenoise.kernels import needs_grad, tiles
 from tdenoise.kernels.accumulation import blend_factor
+from tdenoise.kernels.pairing import paired
 from tdenoise.kernels.tiles import TINY, Pixels, inside, kernel, load, load_finite, locate, shift, store
 
 
@@ -29,11 +30,9 @@ def split_albedo(
 
 
 def _modulated(image: Tensor, albedo: Tensor, floor: Tensor | float, divide: bool) -> Tensor:
-    if not tiles.fit((image, albedo), (3, 3), floor):
+    if not tiles.fit((image, albedo), (3, 3), floor) or (isinstance(floor, Tensor) and needs_grad(floor)):
         return NotImplemented
-    output = tiles.empty(image, 3)
-    _modulate(image, image, albedo, *tiles.scalars(image, floor), output, divide)
-    return output
+    return paired(_modulate, image, (image, albedo), [3], *tiles.scalars(image, floor), divide)[0]
 
 
 @triton.jit
@@ -54,10 +53,10 @@ def _firefly_scale(color: tl.tensor, at: Pixels, k: tl.tensor) -> tl.tensor:
 
 @kernel()
 def _modulate(
-    image: tl.tensor,
-    albedo: tl.tensor,
+    inputs: tl.tuple,
+    outputs: tl.tuple,
+    d_inputs: tl.tuple,
     floor: tl.tensor,
-    output: tl.tensor,
     DIVIDE: tl.constexpr,
     height: tl.tensor,
     width: tl.tensor,
@@ -65,11 +64,16 @@ def _modulate(
     COLUMNS: tl.constexpr,
 ) -> None:
     at = locate(height, width, ROWS, COLUMNS)
-    color, texture = load(image, at, 3), [_texture(value, floor) for value in load(albedo, at, 3)]
-    result: tl.tuple = ()
-    for i in tl.static_range(3):
-        result += (color[i] / texture[i] if DIVIDE else color[i] * texture[i],)
-    store(output, at, result)
+    color, albedo = load(inputs[0], at, 3), load(inputs[1], at, 3)
+    factors = [1 / _texture(value, floor) if DIVIDE else _texture(value, floor) for value in albedo]
+    if d_inputs is None:
+        store(outputs[0], at, tiles.times(color, factors))
+    else:
+        d_result, slopes = load(outputs[0], at, 3), [tiles.within(value, 0.0, 1.0) for value in albedo]
+        if DIVIDE:
+            slopes = tiles.times(slopes, [-factor * factor for factor in factors])
+        store(d_inputs[0], at, tiles.times(d_result, factors))
+        store(d_inputs[1], at, tiles.times(tiles.times(d_result, color), slopes))
 
 
 @kernel(columns=128)

@@ -147,13 +147,22 @@ def folded(image: tl.tensor, at: Pixels, CHANNELS: tl.constexpr) -> tl.tuple:
 
 
 @triton.jit
-def store_folded(image: tl.tensor, at: Pixels, first: tl.tensor, channels: tl.tensor, values: tl.tuple) -> None:
-    """As `ops.features.fold` lays out so many `channels`, from the plane `first` on. Blocks are filled past an edge."""
+def in_blocks(image: tl.tensor, at: Pixels, first: tl.tensor, channels: tl.tensor, COUNT: tl.constexpr) -> tl.tuple:
+    """Addresses as `ops.features.fold` lays out so many `channels`, from the plane `first` on; and which exist."""
     rows, columns = tl.cdiv(at.height, 2), tl.cdiv(at.width, 2)
     offset = ((at.y % 2 * 2 + at.x % 2) * channels * rows + at.y // 2) * columns + at.x // 2
+    addresses: tl.tuple = ()
+    for i in tl.static_range(COUNT):
+        addresses += (image + (first + i) * (rows * columns).to(tl.int64) + offset,)
+    return addresses, (at.y < 2 * rows) & (at.x < 2 * columns)
+
+
+@triton.jit
+def store_folded(image: tl.tensor, at: Pixels, first: tl.tensor, channels: tl.tensor, values: tl.tuple) -> None:
+    """Blocks are filled past an edge."""
+    addresses, mask = in_blocks(image, at, first, channels, len(values))
     for i in tl.static_range(len(values)):
-        plane = image + (first + i) * (rows * columns).to(tl.int64)
-        tl.store(plane + offset, values[i], (at.y < 2 * rows) & (at.x < 2 * columns))
+        tl.store(addresses[i], values[i], mask)
 
 
 @triton.jit
@@ -220,6 +229,37 @@ def add_scaled(totals: tl.tuple, values: tl.tuple, weight: tl.tensor) -> tl.tupl
     for channel in tl.static_range(len(values)):
         sums += (totals[channel] + weight * values[channel],)
     return sums
+
+
+@triton.jit
+def scaled(values: tl.tuple, factor: tl.tensor) -> tl.tuple:
+    """Unlike a comprehension, which Python would make a list, this can be joined to other tuples."""
+    products: tl.tuple = ()
+    for channel in tl.static_range(len(values)):
+        products += (values[channel] * factor,)
+    return products
+
+
+@triton.jit
+def times(a: tl.tuple, b: tl.tuple) -> tl.tuple:
+    products: tl.tuple = ()
+    for channel in tl.static_range(len(a)):
+        products += (a[channel] * b[channel],)
+    return products
+
+
+@triton.jit
+def dot(a: tl.tuple, b: tl.tuple) -> tl.tensor:
+    total = a[0] * b[0]
+    for channel in tl.static_range(1, len(a)):
+        total += a[channel] * b[channel]
+    return total
+
+
+@triton.jit
+def within(value: tl.tensor, low: tl.constexpr, high: tl.constexpr) -> tl.tensor:
+    """The slope of `clamp`."""
+    return tl.where((value >= low) & (value <= high), 1.0, 0.0)
 
 
 @triton.jit

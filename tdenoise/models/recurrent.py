@@ -41,5 +41,5 @@ class Recurrent(Denoiser):
     def remember(self, inputs: Inputs, old: ops.Warped, alpha: Tensor, **buffers: Tensor) -> History:
         """The next history, given its `mean`, `image`, `albedo` and `state`."""
         buffers["color"], buffers["normal"] = inputs.color, ops.accumulate(old.normal, inputs.surface[:, :3], alpha)
-        buffers["length"] = (1 / alpha).clamp_max(LONGEST_HISTORY)
+        buffers["length"] = alpha.reciprocal().clamp_max(LONGEST_HISTORY)
         return History.of(inputs.frame, buffers | inputs.geometry, mean=1, image=1, color=1)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Self
 
-import torch
 from torch import Tensor
 
 from tdenoise import ops
@@ -25,7 +24,7 @@ class Sharpening:
 
     def apply(self, reprojected: list[Tensor], past: list[Tensor]) -> list[Tensor]:
         warped = ops.cubic_warp_all(past, self.motion, self.sharpness)
-        return [torch.lerp(soft, sharp, self.weight) for soft, sharp in zip(reprojected, warped, strict=True)]
+        return [ops.accumulate(soft, sharp, self.weight) for soft, sharp in zip(reprojected, warped, strict=True)]
 
 
 @dataclass(frozen=True, eq=False)

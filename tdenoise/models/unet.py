@@ -49,8 +49,10 @@ class UNet(nn.Module):
 
     def forward(self, features: Tensor, coarse_features: Sequence[Tensor], shared: int = 0) -> Tensor:
         """First the outputs that a 2×2 block has `shared`, then those of its pixels, for `ops.unfold_planes`."""
-        weight, bias = (_by_plane(rows, shared) for rows in (self.head.weight, cast(Tensor, self.head.bias)))
-        return ops.convolve(self._body(features, coarse_features), weight, bias, planar=True)
+        layers = self.detail, self.context, self.head
+        weights, biases = [layer.weight for layer in layers], [cast(Tensor, layer.bias) for layer in layers]
+        weights[2], biases[2] = _by_plane(weights[2], shared), _by_plane(biases[2], shared)
+        return ops.perceptron(features, self._body(features, coarse_features), weights, biases)
 
     def _body(self, features: Tensor, coarse_features: Sequence[Tensor]) -> Tensor:
         x, skips = self.encode[0](_run(self.stem, features)), []
@@ -59,7 +61,7 @@ class UNet(nn.Module):
             x = self.encode[level + 1](_run(self.down[level], x, onto=_run(self.inject[level], coarse, relu=False)))
         for level in reversed(range(len(skips))):
             x = self.decode[level](ops.add_enlarged(skips.pop(), _run(self.up[level], x, relu=False)))
-        return _run(self.context, x, onto=_run(self.detail, features, relu=False))
+        return x
 
 
 def _by_plane(rows: Tensor, shared: int) -> Tensor:

@@ -4,7 +4,7 @@ from tdenoise.ops.accumulation import Average, accumulate, blend_factor, estimat
 from tdenoise.ops.albedo import demodulate, remodulate, split_albedo
 from tdenoise.ops.change import shading_stability
 from tdenoise.ops.clamping import clamp_pull, firefly_scale, neighbourhood
-from tdenoise.ops.convolution import add_enlarged, convolve
+from tdenoise.ops.convolution import add_enlarged, convolve, perceptron
 from tdenoise.ops.evidence import Evidence, Warped, describe
 from tdenoise.ops.features import coarse_features, compress, expand, fold, squash
 from tdenoise.ops.filtering import (
@@ -69,6 +69,7 @@ __all__ = [
     "move_rigidly",
     "neighbourhood",
     "next_samples",
+    "perceptron",
     "position_from_depth",
     "position_from_z_buffer",
     "predicted_pass",

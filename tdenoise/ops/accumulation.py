@@ -26,7 +26,7 @@ class Average(NamedTuple):
         return (self.square - self.mean.square() * (self.length - 1).clamp(0, 1)).relu() / self.length.clamp_min(1)
 
 
-@fused("mixing", backward=False)
+@fused("mixing", backward=True)
 def accumulate(past: Tensor, current: Tensor, alpha: Tensor) -> Tensor:
     """One step of the moving average: `alpha` is the weight of the current frame. Linear."""
     return torch.lerp(past, current, alpha)

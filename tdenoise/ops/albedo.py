@@ -8,13 +8,13 @@ from tdenoise.ops.clamping import firefly_scale
 from tdenoise.ops.pixels import finite
 
 
-@fused("albedo", backward=False)
+@fused("albedo", backward=True)
 def demodulate(color: Tensor, albedo: Tensor, floor: Tensor | float) -> Tensor:
     """The light that falls on the surface. `floor` is added to the albedo, so that black does not amplify noise."""
     return color / (albedo.clamp(0, 1) + floor)
 
 
-@fused("albedo", backward=False)
+@fused("albedo", backward=True)
 def remodulate(light: Tensor, albedo: Tensor, floor: Tensor | float) -> Tensor:
     """The inverse of `demodulate`."""
     return light * (albedo.clamp(0, 1) + floor)

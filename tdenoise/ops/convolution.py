@@ -1,5 +1,7 @@
 """A network's layers, each with the sums around it. A twin may write its result over the tensor that it adds to."""
 
+from collections.abc import Sequence
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -14,7 +16,7 @@ def network_dtype(x: Tensor) -> torch.dtype:
     return torch.get_autocast_dtype(kind) if lowered else x.dtype
 
 
-@fused("convolution", backward=False, half=True)
+@fused("convolution", backward=True, half=True)
 def convolve(
     x: Tensor,
     weight: Tensor,
@@ -33,6 +35,13 @@ def convolve(
 
 
 @fused("convolution", backward=False, half=True)
+def perceptron(first: Tensor, second: Tensor, weights: Sequence[Tensor], biases: Sequence[Tensor]) -> Tensor:
+    """Three 1×1 layers: one on each input, and one on the ReLU of their sum. The result is planar."""
+    hidden = convolve(second, weights[1], biases[1], onto=convolve(first, weights[0], biases[0]), relu=True)
+    return convolve(hidden, weights[2], biases[2], planar=True)
+
+
+@fused("convolution", backward=True, half=True)
 def add_enlarged(onto: Tensor, coarse: Tensor) -> Tensor:
     """`onto`, which is used up, plus the nearest pixel of an image of half its size, rounded up."""
     batch, channels, height, width = coarse.shape

@@ -38,7 +38,7 @@ class Evidence(NamedTuple):
     """The last frame's noisy colour, in place. Noise that repeats it comes from a fixed seed."""
 
 
-@fused("evidence", backward=False)
+@fused("evidence", backward=True)
 def describe(evidence: Evidence) -> tuple[Tensor, Tensor]:
     """A network's input at half resolution, in its precision, and the radiance for `coarse_features`.
 

@@ -10,7 +10,7 @@ from tdenoise.ops.convolution import network_dtype
 COARSE_FEATURES = 8
 
 
-@fused("features", backward=False)
+@fused("features", backward=True)
 def coarse_features(radiance: Tensor, levels: int) -> list[Tensor]:
     """Means of linear radiance for each lower level, which a network cannot easily form from logarithms."""
     features = []

@@ -13,7 +13,7 @@ SCORES = (1, 3, 3, 1)
 Three = tuple[Tensor, Tensor, Tensor]
 
 
-@fused("mixing", backward=False)
+@fused("mixing", backward=True)
 def mixing_weights(length: Tensor, scores: Tensor) -> tuple[Tensor, Three]:
     """Alpha and the shares for `mix`, from the `length` of the history and a network's folded `scores`."""
     keep, images, gain, old_gain = unfold_planes(scores, *length.shape[-2:]).to(length.dtype).split(SCORES, 1)
@@ -24,13 +24,13 @@ def mixing_weights(length: Tensor, scores: Tensor) -> tuple[Tensor, Three]:
     return 1 / (1 + length * (keep + 2).sigmoid()), shares
 
 
-@fused("mixing", backward=False)
+@fused("mixing", backward=True)
 def mix(shares: Three, images: Three) -> Tensor:
     """The sum of the images, each times its share. Linear in them."""
     return (shares[0] * images[0]).addcmul(shares[1], images[1]).addcmul(shares[2], images[2])
 
 
-@fused("mixing", backward=False)
+@fused("mixing", backward=True)
 def clip_ringing(image: Tensor, noisy: Tensor) -> tuple[Tensor, Tensor]:
     """`image`, black where ringing alone made it negative, for no `noisy` pixel nearby is; and where that was."""
     undershoot = (image < 0) & (F.max_pool2d(-noisy.detach(), 3, 1, 1) <= 0)

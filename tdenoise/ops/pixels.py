@@ -28,7 +28,10 @@ def finite(image: Tensor) -> Tensor:
 
 def brightness(color: Tensor) -> Tensor:
     """The typical radiance, `[B]`: the geometric mean over those 16×16 blocks that are not black."""
-    blocks = F.avg_pool2d(color, 16, ceil_mode=True, padding=0) if min(color.shape[-2:]) >= 16 else color
+    blocks = color
+    # Down the columns first, so that a GPU's threads read side by side.
+    for size in ((16, 1), (1, 16)) if min(color.shape[-2:]) >= 16 else ():
+        blocks = F.avg_pool2d(blocks, size, ceil_mode=True)
     blocks = finite(blocks.abs().mean(1)).flatten(1)
     lit = blocks > 1e-4 * blocks.mean(1, keepdim=True)
     return (torch.where(lit, blocks, 1).log().sum(1) / lit.sum(1).clamp_min(1)).exp()

@@ -35,7 +35,7 @@ class Training(lightning.LightningModule):
         flicker_weight: Of the error's change along the motion.
         energy_weight: Of the error in local mean radiance.
         first_weight: How many frames the first of an episode counts for.
-        compile: Whether to use `torch.compile`, which takes minutes and pays in long runs.
+        compile: Whether to fuse the loss with `torch.compile`, which pays in long runs.
         cuda_graph: Whether a single GPU replays the forward and backward pass as CUDA graphs.
     """
 

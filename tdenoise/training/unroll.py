@@ -17,7 +17,7 @@ Carry = dict[str, Tensor]
 
 
 class Unroll(nn.Module):
-    """A first frame counts `first_weight` times. With `compile`, the losses and any network are compiled.
+    """A first frame counts `first_weight` times. With `compile`, the losses are compiled.
 
     With a `merge`, batches bring their `sides`, and only the merge gets gradients.
     """
@@ -30,9 +30,6 @@ class Unroll(nn.Module):
         self.display_error, self.terms = losses.display_error, losses.terms
         if compile:
             self.display_error, self.terms = (torch.compile(f, dynamic=False) for f in (self.display_error, self.terms))
-            if network := getattr(merge or denoiser, "network", None):
-                # The network chooses its own layouts. Inductor's choice would make the images channels-last too.
-                network.compile(dynamic=False, options={"layout_optimization": False})
 
     def start(self, batch: Batch) -> Carry:
         color = batch.color[0]

@@ -37,12 +37,13 @@ def compile_all(sizes=((1, 32, 48), (2, 1, 1), (3, 17, 5))):
     SVGF(passes=1, refined=True)(Frame(color))[0].sum().backward()
     # The CPU's autocast stands in for CUDA's. Sizes that divide by 16 get wider loads, and so kernels of their own.
     network = KPCN(widths=(16, 24), state=8, steps=(1,))
-    with torch.autocast("cpu", torch.float16):
-        with torch.no_grad():
-            network(Frame(torch.rand(1, 3, 32, 48)))
-            ops.unfold_planes(ops.fold(ops.compress(ops.box_mean(color, 1))), height, width)
-        _, history = network(Frame(color))
-        network(Frame(color), history)[0].sum().backward()
+    with torch.autocast("cpu", torch.float16), torch.no_grad():
+        network(Frame(torch.rand(1, 3, 32, 48)))
+        ops.unfold_planes(ops.fold(ops.compress(ops.box_mean(color, 1))), height, width)
+    for half, frame in ((torch.float16, Frame(color)), (torch.bfloat16, Frame(torch.rand(2, 3, 8, 8)))):
+        with torch.autocast("cpu", half):
+            loss = network(frame, network(frame)[1])[0].sum()
+        loss.backward()
     return list(binaries.values())
 
 

@@ -124,6 +124,16 @@ def test_convolve(compare, twins, image, size, stride, from_planes, add, options
         compare("convolution", "convolve", *args, tolerance=2e-2 if half else 1e-4, **options)
 
 
+@pytest.mark.parametrize("hidden", [24, 128])
+def test_perceptron(compare, twins, image, hidden):
+    if not twins.on_gpu:
+        pytest.skip("a CPU runs the layers one by one")
+    layers = [torch.nn.Conv2d(*sizes, 1).to(twins.device) for sizes in ((72, hidden), (12, hidden), (hidden, 76))]
+    weights, biases = [layer.weight for layer in layers], [layer.bias for layer in layers]
+    with halved(twins):
+        compare("convolution", "perceptron", image(72).contiguous(), image(12), weights, biases, tolerance=2e-2)
+
+
 def test_add_enlarged(compare, twins, image):
     coarse = image(24)[..., ::2, ::2].to(twins.half).contiguous(memory_format=torch.channels_last)
     compare("convolution", "add_enlarged", image(24).to(twins.half), coarse, tolerance=0)

@@ -30,6 +30,10 @@ def convolve(
     return torch.ops.mkldnn._convolution_pointwise_.binary(onto, *layer, "add", 1, "relu" if relu else None, [], None)
 
 
+def perceptron(*_: object) -> Tensor:
+    return NotImplemented  # its layers have twins of their own
+
+
 def add_enlarged(onto: Tensor, coarse: Tensor) -> Tensor:
     if not fits_enlarged(onto, coarse):
         return NotImplemented
