@@ -18,6 +18,7 @@ from tdenoise.inference.overlap import overlapped
 from tdenoise.inference.ranks import ALONE, Rank
 from tdenoise.inference.two_way import blocks, horizon
 from tdenoise.io import Shot
+from tdenoise.io.appearance import Appearance
 from tdenoise.io.atomic import remove_partials
 from tdenoise.io.exr import Exr
 from tdenoise.io.motion import MotionTracker
@@ -53,6 +54,7 @@ class _Task:
     """Whether it is to be written, or only serves its neighbours."""
     exr: Exr | None = None
     pictures: list[Picture] = field(default_factory=list)
+    appearances: list[Appearance] = field(default_factory=list)
     stamp: str = ""
     images: list[Tensor] = field(default_factory=list)
 
@@ -78,6 +80,7 @@ class Job:
         max_memory: int | None = None,
     ) -> None:
         self.model, self.merge, self.strength, self.max_memory = model, merge, strength, max_memory
+        self._cores = torch.get_num_threads()
         self.outputs = Outputs(folder, fingerprint(model, merge, strength))
         self.outputs.protect_inputs(shots)
         asked = [(shot, i, n) for shot in shots for i, n in enumerate(shot.numbers) if frames is None or n in frames]
@@ -123,21 +126,21 @@ class Job:
     def _run(self, shot: Shot, run: list[int]) -> Iterator[_Task]:
         span, wanted, two_way = self._span(run[0], run[-1]), set(run), self.merge is not None
         numbers = shot.numbers[span]
-        budget = memory.plan(shot, numbers, next(self.model.parameters()).device, self.max_memory, two_way)
+        budget = memory.plan(shot, numbers, next(self.model.parameters()).device, self._cores, self.max_memory, two_way)
         trackers = defaultdict[str, MotionTracker](partial(MotionTracker, forward=two_way))
         filters = defaultdict[str, Filter](partial(Filter, self.model, self.merge, self.strength, budget))
         tasks: Iterator[_Task] = (
             _Task(Outcome(shot, number, notes=budget.notes.copy()), place, place in wanted)
             for place, number in enumerate(numbers, span.start)
         )
-        tasks = overlapped(self._read, tasks, budget.threads)
+        tasks = overlapped(partial(self._read, budget.pins), tasks, budget.threads)
         tasks = overlapped(partial(_track, trackers, budget.spills), tasks, min(budget.threads, 1))
         if two_way:
             tasks = _look_ahead(filters, tasks, span.start)
         tasks = (_filter(filters, task) for task in tasks if task.place <= run[-1])
         return overlapped(self._write, tasks, budget.threads)
 
-    def _read(self, task: _Task) -> _Task:
+    def _read(self, pins: bool, task: _Task) -> _Task:
         shot, number = task.outcome.shot, task.outcome.number
         try:
             task.stamp = self.outputs.stamp(shot, number, self._neighbours(shot, task.place)) if task.wanted else ""
@@ -146,6 +149,9 @@ class Job:
             task.pictures, task.exr = render.pictures, None if self.merge else render.exr
         except InputError as error:
             task.outcome.error = str(error)
+        task.appearances = [Appearance.of(picture) for picture in task.pictures]
+        for images in (picture.images for picture in task.pictures if pins):
+            images.update((role, torch.from_numpy(image).pin_memory().numpy()) for role, image in images.items())
         return task
 
     def _write(self, task: _Task) -> _Task:
@@ -165,7 +171,7 @@ class Job:
 
 def _track(trackers: Mapping[str, MotionTracker], spills: bool, task: _Task) -> _Task:
     for picture in task.pictures:
-        images = trackers[picture.binding.name].update(picture, task.outcome.number).images
+        images = trackers[picture.binding.name].update(picture, task.outcome.number, task.appearances.pop(0)).images
         if spills:
             stored = spill.on_disk({role: torch.from_numpy(image) for role, image in images.items()})
             images.update((role, image.numpy()) for role, image in stored.items())

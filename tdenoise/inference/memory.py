@@ -37,6 +37,8 @@ class Budget:
     """The most that the model is shown at once, or None if frames are of one size and fit whole."""
     spills: bool
     """Whether frames that wait for later ones do so on disk."""
+    pins: bool
+    """Whether frames are read into the memory that a GPU copies from fastest."""
     notes: list[str]
     """What the user should know."""
 
@@ -53,7 +55,7 @@ class _Survey:
     """In one picture."""
 
 
-def plan(shot: Shot, numbers: list[int], device: torch.device, limit: int | None, two_way: bool = False) -> Budget:
+def plan(shot: Shot, numbers: list[int], device: torch.device, cores: int, limit: int | None, two_way: bool) -> Budget:
     """Stay within `limit` bytes, in RAM and on the device alike. Without one, a GPU's free memory is used."""
     most = _survey(shot, numbers)
     pixels = max((width * height for width, height in most.sizes), default=1)
@@ -76,9 +78,11 @@ def plan(shot: Shot, numbers: list[int], device: torch.device, limit: int | None
     fits = whole <= room and len(most.sizes) <= 1
     spills = two_way and not (fits and whole + futures <= room and waiting * most.picture_bytes <= spare)
     spare += (device.type != "cuda") * futures if spills else -waiting * most.picture_bytes
-    threads = min(max((spare // frame_bytes - 3) // 2, 0), max(torch.get_num_threads() // 2, 1))
+    threads = min(max((spare // frame_bytes - 3) // 2, 0), max(cores // 2, 1))
     tile_pixels = max(room // work, 0 if limit else _SMALLEST_UNASKED)
-    return Budget(threads, None if fits else tile_pixels, spills, notes)
+    # Pinned memory is rounded up and never given back, so it is for when there is plenty.
+    pins = device.type == "cuda" and fits and not spills and not limit and threads > 1
+    return Budget(threads, None if fits else tile_pixels, spills, pins, notes)
 
 
 def _survey(shot: Shot, numbers: list[int]) -> _Survey:

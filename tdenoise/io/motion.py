@@ -41,9 +41,9 @@ class MotionTracker:
         self._distrusted = False
         """Whether the vectors have failed in every convention, and never worked."""
 
-    def update(self, picture: Picture, number: int) -> Picture:
-        """Set the motion of the next picture, and return that."""
-        past, now = self._past, Appearance.of(picture)
+    def update(self, picture: Picture, number: int, appearance: Appearance | None = None) -> Picture:
+        """Set the motion of the next picture, and return that. Its `appearance` may have been made in advance."""
+        past, now = self._past, appearance or Appearance.of(picture)
         self._past = _Past(number, now, picture.display, picture.camera, _departure(picture, self._forward))
         if past is None or past.display != picture.display:
             return picture

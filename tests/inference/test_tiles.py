@@ -56,9 +56,9 @@ def test_a_memory_limit_changes_nothing_but_is_reported_when_too_low(tmp_path, c
 
 def test_large_frames_are_tiled_unasked(tmp_path):
     path = write(tmp_path / "a.exr", channels(scene(1)))
-    assert memory.plan(open_shot(path), [0], CPU, None).tile_pixels is None
+    assert memory.plan(open_shot(path), [0], CPU, 2, None, False).tile_pixels is None
     sizes = (torch.tensor(size, dtype=torch.int32).numpy().tobytes() for size in ((79, 47), (7679, 4319)))
     path.write_bytes(path.read_bytes().replace(*sizes))
-    budget = memory.plan(open_shot(path), [0], CPU, None)
+    budget = memory.plan(open_shot(path), [0], CPU, 2, None, False)
     assert budget.threads == 0
     assert 10**6 <= budget.tile_pixels < 4 * 10**6

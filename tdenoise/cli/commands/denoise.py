@@ -56,13 +56,16 @@ def run(args: Namespace) -> int:
         raise InputError("--upsample is for the beauty alone: leave out --passes, --pass, --alpha and --sample-map")
     shots, other_passes = find_shots(args.input, overrides(args))
     rank = Rank.of(os.environ)
-    model = load(args.model or DEFAULT).to(choose_device(args.device, rank.local)).eval()
+    device = choose_device(args.device, rank.local)
+    model = load(args.model or DEFAULT).to(device).eval()
     extras = Extras(args.passes, tuple(sorted(args.names)), args.alpha, args.sample_map, split=model.reads_passes)
     shots = [replace(shot, extras=extras, coarse=args.upsample and open_shot(args.upsample)) for shot in shots]
     options = {name: getattr(args, name) for name in ("strength", "frames", "overwrite", "max_memory")}
     job = Job(shots, args.output, model, choose_merge(model, args.causal, args.merge), rank=rank, **options)
     preview = Preview(job.outputs, shots, overwrite=args.overwrite) if args.preview else None
     OpenEXR.set_global_thread_count(torch.get_num_threads())
+    if device.type == "cuda":  # all cores are busy with files, and torch's threads would wait for one another
+        torch.set_num_threads(1)
 
     outcomes, quiet = [], bool(rank.index) or None  # None: unless it is a terminal
     for outcome in tqdm(job, unit="frame", disable=quiet):
