@@ -54,6 +54,11 @@ class UNet(nn.Module):
         weights[2], biases[2] = _by_plane(weights[2], shared), _by_plane(biases[2], shared)
         return ops.perceptron(features, self._body(features, coarse_features), weights, biases)
 
+    def level(self, index: int) -> nn.Module:
+        """The layers that work at one of the sizes below the first."""
+        joints = (layers[index - 1] for layers in (self.down, self.inject, self.up))
+        return nn.ModuleList([*joints, self.encode[index], *self.decode[index : index + 1]])
+
     def _body(self, features: Tensor, coarse_features: Sequence[Tensor]) -> Tensor:
         x, skips = self.encode[0](_run(self.stem, features)), []
         for level, coarse in enumerate(coarse_features):

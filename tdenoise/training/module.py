@@ -13,11 +13,16 @@ from torchvision.utils import make_grid
 from tdenoise import metrics, models
 from tdenoise.errors import InputError
 from tdenoise.models.constants import all_constants
+from tdenoise.models.unet import UNet
 from tdenoise.training.batches import Batch
 from tdenoise.training.clip import Clip
 from tdenoise.training.merging import new_merge
 from tdenoise.training.optimizer import Muon
 from tdenoise.training.unroll import Carry, Unroll, detached
+
+COARSE_PACES = 0.4, 0.25
+"""Factors on the learning rate of a U-Net's second level, and of all below. Their gradients are noisier, and at the
+full rate a network learns to shut them out: whole blocks die."""
 
 
 class Training(lightning.LightningModule):
@@ -83,7 +88,14 @@ class Training(lightning.LightningModule):
         inner = [name for name, weight in learned.items() if weight.dim() > 1 and "head" not in name]
         rest = {"params": [weight for name, weight in learned.items() if name not in inner]}
         convolutions = {"params": [learned[name] for name in inner], "weight_decay": self.hparams["weight_decay"]}
-        return Muon([rest, convolutions | {"orthogonal": True}], self.hparams["learning_rate"])
+        networks = (module for module in self.trained.modules() if isinstance(module, UNet))
+        paces: dict[Tensor, float] = {
+            weight: COARSE_PACES[level > 1]
+            for network in networks
+            for level in range(1, len(network.encode))
+            for weight in network.level(level).parameters()
+        }
+        return Muon([rest, convolutions | {"orthogonal": True}], self.hparams["learning_rate"], paces)
 
     def training_step(self, batch: Batch, index: int) -> Tensor:
         if not self._carry and self.hparams["cuda_graph"] and batch.color.is_cuda and self.trainer.world_size == 1:

@@ -3,7 +3,7 @@
 `torch.optim.Muon` takes only matrices and treats them one by one; this takes convolutions, all in one batch.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import torch
@@ -11,10 +11,14 @@ from torch import Tensor
 
 
 class Muon(torch.optim.Optimizer):
-    """Groups with `orthogonal` set take orthogonalised momentum steps, scaled to the size of Adam's."""
+    """Groups with `orthogonal` set take orthogonalised momentum steps, scaled to the size of Adam's.
 
-    def __init__(self, groups: Iterable[dict[str, Any]], lr: float) -> None:
+    `paces` holds a factor on the rate for some weights.
+    """
+
+    def __init__(self, groups: Iterable[dict[str, Any]], lr: float, paces: Mapping[Tensor, float]) -> None:
         super().__init__(groups, {"lr": lr, "weight_decay": 0.0, "orthogonal": False, "steps": 0})
+        self.paces = paces
 
     def step(self, closure: Callable[[], float] | None = None) -> float | None:  # type: ignore[override]
         loss = None if closure is None else closure()
@@ -23,8 +27,10 @@ class Muon(torch.optim.Optimizer):
                 if weights := [weight for weight in group["params"] if weight.grad is not None]:
                     group["steps"] += 1
                     updates = self._muon(weights) if group["orthogonal"] else self._adam(weights, group["steps"])
-                    torch._foreach_mul_(weights, 1 - group["lr"] * group["weight_decay"])
-                    torch._foreach_add_(weights, updates, alpha=-group["lr"])
+                    rates = [group["lr"] * self.paces.get(weight, 1) for weight in weights]
+                    torch._foreach_mul_(weights, [1 - rate * group["weight_decay"] for rate in rates])
+                    torch._foreach_mul_(updates, rates)
+                    torch._foreach_sub_(weights, updates)
         return loss
 
     def _average(self, name: str, weights: list[Tensor], values: list[Tensor], decay: float) -> list[Tensor]:
