@@ -53,4 +53,5 @@ class _Step(nn.Module):
         frame = Frame(**dict(zip(IMAGES, tensors, strict=False)))  # type: ignore[arg-type]
         past = dict(zip(self.names, tensors[len(IMAGES) :], strict=True))
         image, history = self.model(frame, History(past))
-        return image, *(history[name] for name in self.names)
+        # An input that came out untouched would lose its name to the output.
+        return image, *(history[name].clone() for name in self.names)

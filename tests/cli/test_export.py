@@ -9,7 +9,7 @@ from tdenoise import metrics
 from tdenoise.cli import main
 from tdenoise.evaluation.benchmark import SAMPLE
 from tdenoise.io import open_shot
-from tdenoise.models import KPCN, SVGF
+from tdenoise.models import KPCN, SVGF, Atrous
 
 
 def test_constants_are_printed(capsys):
@@ -29,7 +29,9 @@ def test_the_json_is_enough_to_build_the_filter_again(tmp_path):
     assert SVGF(exported["passes"], pinned=exported["constants"]).constants.as_dict() == model.constants.as_dict()
 
 
-@pytest.mark.parametrize("model", [lambda: KPCN([8, 8], 4, [2]), lambda: SVGF(passes=0)], ids=["kpcn", "svgf"])
+@pytest.mark.parametrize(
+    "model", [lambda: KPCN([8, 8], 4, [2]), lambda: SVGF(passes=0), lambda: Atrous(1)], ids=["kpcn", "svgf", "atrous"]
+)
 def test_onnx_runtime_gives_the_same_pictures(model, tmp_path, monkeypatch):
     onnxruntime = pytest.importorskip("onnxruntime")
     monkeypatch.chdir(tmp_path)
