@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from tdenoise import ops
@@ -79,7 +80,8 @@ def write_picture(picture: Picture, exr: Exr, image: Tensor) -> None:
     if full := picture.full_size:
         blank = torch.zeros(1, 3, full.window.height, full.window.width)
         albedo, normal = (blank if (guide := full.tensor(role)) is None else guide for role in ("albedo", "normal"))
-        picture, image = full, ops.upsample(image[None], albedo, normal)[0]
+        large = ops.upsample(image[None], albedo, normal)
+        picture, image = full, ops.clip_ringing(large, F.interpolate(image[None], large.shape[-2:]))[0][0]
     binding, window = picture.binding, picture.window
     layers = binding.target, *binding.passes.layers
     radiance = image[: 3 * len(layers)]

@@ -21,13 +21,15 @@ def upsample(
     albedo: Tensor,
     normal: Tensor,
     sigma: Tensor | float = 0.6,
-    guide_sigma: Tensor | float = 0.3,
-    albedo_floor: Tensor | float = 0.5,
+    guide_sigma: Tensor | float = 0.45,
+    albedo_floor: Tensor | float = 0.2,
+    trust: Tensor | float = 0.85,
 ) -> Tensor:
     """`image` at the size of its guides. Linear in it.
 
     A pixel mixes the light of the 3×3 small pixels around it, by their distance (`sigma`, in small pixels) and by how
-    alike their guides are. A second round upsamples what the first has blurred away.
+    alike their guides are. A second round upsamples what the first has blurred away. Guides are noisy too, so all
+    this has only the share `trust` against a bicubic enlargement.
     """
     guides = finite(torch.cat([albedo.clamp(0, 1), normal], 1))
     size, (height, width) = (image.shape[-2], image.shape[-1]), guides.shape[-2:]
@@ -48,7 +50,8 @@ def upsample(
         return remodulate(sum(mixed, torch.zeros(())), guides[:, :3], albedo_floor)
 
     first = enlarged(image)
-    return first + enlarged(image - shrink(first, size))
+    guided, plain = first + enlarged(image - shrink(first, size)), F.interpolate(image, (height, width), mode="bicubic")
+    return torch.lerp(plain, guided, trust)
 
 
 def _squared(vectors: Tensor) -> Tensor:
