@@ -16,14 +16,19 @@ ALBEDO_FLOOR = 0.1
 
 
 class KPCN(Recurrent):
-    """`steps` are those of the passes."""
+    """`steps` are those of the passes, and `decoders` is as in `UNet`."""
 
     def __init__(
-        self, widths: Sequence[int] = (64, 128, 160, 160), state: int = 16, steps: Sequence[int] = (1, 2, 4, 8, 1)
+        self,
+        widths: Sequence[int] = (64, 128, 160, 160),
+        state: int = 16,
+        steps: Sequence[int] = (1, 2, 4, 8, 1),
+        decoders: int | None = None,
     ) -> None:
         super().__init__(widths, state)
         self.config["steps"], self.steps, self.reach = list(steps), tuple(steps), self.reach + sum(steps)
-        self.network = Predictor(widths, state, len(steps)).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.config["decoders"] = decoders
+        self.network = Predictor(widths, state, len(steps), decoders).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def denoise(self, inputs: Inputs, past: History) -> Step:
         evidence, sharpness = self.recall(inputs, past)

@@ -24,10 +24,10 @@ class Prediction(NamedTuple):
 class Predictor(nn.Module):
     """A recurrent U-Net at half resolution. Each of its pixels reads, and decides for, a 2×2 block of the frame's."""
 
-    def __init__(self, widths: Sequence[int], state: int, passes: int) -> None:
+    def __init__(self, widths: Sequence[int], state: int, passes: int, decoders: int | None) -> None:
         super().__init__()
         self.levels, self.outputs = len(widths), (state, 4 * sum(SCORES), *[4 * 9] * (passes + 1))
-        self.unet = UNet(4 * FEATURES + state, COARSE_FEATURES, sum(self.outputs), widths)
+        self.unet = UNet(4 * FEATURES + state, COARSE_FEATURES, sum(self.outputs), widths, decoders)
 
     def forward(self, evidence: ops.Evidence) -> Prediction:
         features, radiance = ops.describe(evidence)

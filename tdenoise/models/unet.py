@@ -33,16 +33,21 @@ class Block(nn.Module):
 
 
 class UNet(nn.Module):
-    """Each level has half the size of the one above, rounded up, and an input of its own."""
+    """Each level has half the size of the one above, rounded up, and an input of its own.
 
-    def __init__(self, inputs: int, coarse_inputs: int, outputs: int, widths: Sequence[int]) -> None:
+    On the way up, only the finest `decoders` levels have a block, or all if that is None.
+    """
+
+    def __init__(
+        self, inputs: int, coarse_inputs: int, outputs: int, widths: Sequence[int], decoders: int | None = None
+    ) -> None:
         super().__init__()
         self.stem = conv(inputs, widths[0], 1)
         self.down = nn.ModuleList(conv(fine, coarse, 3, stride=2, scale=0.8) for fine, coarse in pairwise(widths))
         self.inject = nn.ModuleList(conv(coarse_inputs, width, 1, scale=0.5) for width in widths[1:])
         self.encode = nn.ModuleList(Block(width) for width in widths)
         self.up = nn.ModuleList(conv(coarse, fine, 1, scale=0.4) for fine, coarse in pairwise(widths))
-        self.decode = nn.ModuleList(Block(width) for width in widths[:-1])
+        self.decode = nn.ModuleList(Block(width) for width in widths[:-1][:decoders])
         # The head sees the input again: a kernel needs each pixel's detail, and the levels are too narrow to carry it.
         self.context, self.detail = (conv(n, 2 * widths[0], 1, scale=0.7) for n in (widths[0], inputs))
         self.head = conv(2 * widths[0], outputs, 1, scale=0.02)
@@ -65,7 +70,8 @@ class UNet(nn.Module):
             skips.append(x)
             x = self.encode[level + 1](_run(self.down[level], x, onto=_run(self.inject[level], coarse, relu=False)))
         for level in reversed(range(len(skips))):
-            x = self.decode[level](ops.add_enlarged(skips.pop(), _run(self.up[level], x, relu=False)))
+            x = ops.add_enlarged(skips.pop(), _run(self.up[level], x, relu=False))
+            x = self.decode[level](x) if level < len(self.decode) else x.relu()
         return x
 
 
