@@ -1,20 +1,21 @@
 # How a two-way run joins past and future. The network stays as it is.
 model:
   start_from: kpcn
-  merge: {widths: [32, 48, 64], steps: [1, 2, 4]}
-  learning_rate: 0.0015
-  warmup_steps: 30
+  merge: {widths: [48, 80, 112], steps: [1, 2, 4]}
+  learning_rate: 0.002
+  warmup_steps: 100
   first_weight: 1
+  compile: true
 data:
-  train: [datasets/clips/train-both]
+  train: [datasets/clips/train, datasets/clips/train-long, datasets/clips/train-centred]
   teacher: kpcn
-  lanes: 4
-  reuse: 8
+  lanes: 24
+  reuse: 12
   window: 12
   episodes: [1]
-  crop: 64
-  steps_per_epoch: 500
-  chances: {cut: 0.1, fade: 0.08}
+  steps_per_epoch: 240
+  chances: {fade: 0.08, quiet: 0.13, high_samples: 0.04}
+  compile: true
 trainer:
   default_root_dir: runs/merge
   precision: bf16-mixed
