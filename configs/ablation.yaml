@@ -28,3 +28,4 @@ kpcn:
   no depth: {withhold: [depth]}
   no motion: {withhold: [motion]}
 kpcn-fast: {}
+autoencoder: {}
