@@ -35,7 +35,7 @@ def test_each_kind_of_weights_beats_the_one_before(frames, reference):
     assert [metrics.energy(image, reference).item() for image in images] == pytest.approx([1] * 4, abs=0.03)
 
 
-@pytest.mark.parametrize("model", ["learned", "kpcn-fast", "kpcn"])
+@pytest.mark.parametrize("model", ["learned", "autoencoder", "kpcn-fast", "kpcn"])
 def test_history_helps(model, frames, reference):
     assert metrics.psnr(last(model, frames), reference) > metrics.psnr(last(model, frames[-1:]), reference) + 0.5
 
