@@ -8,7 +8,7 @@ from tdenoise import kernels, ops
 from tdenoise.ops import cubic_warp
 
 
-def compare(op, *args, tolerance=1e-4):
+def compare(op, *args, tolerance=1e-4, long_sums=False):
     def differentiable(tree):
         return [leaf for leaf in pytree.tree_leaves(tree) if getattr(leaf, "requires_grad", False)]
 
@@ -19,7 +19,7 @@ def compare(op, *args, tolerance=1e-4):
     leaves, cotangents = differentiable(args), [torch.randn_like(result) for result in fused]
     got, expected = ((*results, *torch.autograd.grad(results, leaves, cotangents)) for results in (fused, defined))
     for one, other in zip(got, expected, strict=True):
-        scale = max(other.abs().max().item(), 1) if tolerance > 1e-3 else 1  # half precision rounds by the largest term
+        scale = max(other.abs().max().item(), 1) if long_sums else 1  # these are rounded by their largest terms
         torch.testing.assert_close(one, other, atol=tolerance * scale, rtol=tolerance)
 
 
@@ -114,7 +114,16 @@ def test_convolve(device, image, size, stride, from_planes, add, options, half):
     x = image(72).contiguous() if from_planes else image(72).to(half)
     weight, bias = torch.randn(80, 72, size, size, device=device), torch.randn(80, device=device)
     onto = image(80)[..., ::stride, ::stride].to(half).contiguous(memory_format=torch.channels_last)
-    compare(layer, whole(x), whole(weight), whole(bias), stride, whole(onto) if add else None, tolerance=2e-2)
+    compare(
+        layer,
+        whole(x),
+        whole(weight),
+        whole(bias),
+        stride,
+        whole(onto) if add else None,
+        tolerance=2e-2,
+        long_sums=True,
+    )
 
 
 def test_add_enlarged(image):
