@@ -9,7 +9,7 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-from tdenoise.kernels import needs_grad, products
+from tdenoise.kernels import products
 from tdenoise.kernels.layers import LAST, fits, fits_enlarged, output
 from tdenoise.ops.convolution import network_dtype
 
@@ -51,7 +51,7 @@ def perceptron(first: Tensor, second: Tensor, weights: Sequence[Tensor], biases:
 def add_enlarged(onto: Tensor, coarse: Tensor) -> Tensor:
     if not fits_enlarged(onto, coarse) or max(len(onto), onto.shape[-2]) >= 2**16:
         return NotImplemented
-    return _Enlarged.apply(onto, coarse) if needs_grad(onto, coarse) else _enlarged(onto, coarse, onto)
+    return _Enlarged.apply(onto, coarse)
 
 
 class _Layer(torch.autograd.Function):
@@ -83,30 +83,27 @@ class _Layer(torch.autograd.Function):
         if ctx.geometry is not None:
             layer = x, weight, None, *ctx.geometry, False, (0, 0), 1
             d_x, d_weight, _ = torch.ops.aten.convolution_backward(d_sum, *layer, (for_x, for_weight, False))
-        if ctx.geometry is None and for_x:
-            d_x = output(d_sum, x.shape[1], 1, x.is_contiguous())
-            products.multiply(d_sum, weight.flatten(1).T, None, None, False, d_x)
-        if ctx.geometry is None and for_weight:
-            each = torch.bmm(d_sum.flatten(2), x.to(weight.dtype).flatten(2).mT)
-            d_weight = each.sum(0, dtype=torch.float32).view(weight.shape)
+        else:
+            if for_x:
+                d_x = output(d_sum, x.shape[1], 1, x.is_contiguous())
+                products.multiply(d_sum, weight.flatten(1).T, None, None, False, d_x)
+            if for_weight:
+                each = torch.bmm(d_sum.flatten(2), x.to(weight.dtype).flatten(2).mT)
+                d_weight = each.sum(0, dtype=torch.float32).view(weight.shape)
         return d_x, d_weight, d_bias, d_sum if for_onto else None, None, None, None
 
 
 class _Enlarged(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, onto: Tensor, coarse: Tensor) -> Tensor:
-        return _enlarged(onto, coarse, torch.empty_like(onto))
+        (batch, channels, height, width), result = onto.shape, torch.empty_like(onto)
+        grid = triton.cdiv(width * channels, _ELEMENTS), height, batch
+        _add_enlarged[grid](onto, coarse, result, height, width, channels, _ELEMENTS)
+        return result
 
     @staticmethod
     def backward(ctx: Any, d_result: Tensor) -> tuple[Tensor, Tensor]:
         return d_result, F.avg_pool2d(d_result, 2, ceil_mode=True, divisor_override=1)
-
-
-def _enlarged(onto: Tensor, coarse: Tensor, result: Tensor) -> Tensor:
-    batch, channels, height, width = onto.shape
-    grid = triton.cdiv(width * channels, _ELEMENTS), height, batch
-    _add_enlarged[grid](onto, coarse, result, height, width, channels, _ELEMENTS)
-    return result
 
 
 @triton.jit(do_not_specialize=["height", "width"])

@@ -50,8 +50,7 @@ def _pass(
         d_scores: tl.tuple = ()
         for i in tl.static_range(9):
             tap = shift(at, (i // 3 - 1) * step, (i % 3 - 1) * step)
-            red, green, blue = add_scaled(load(signal, tap, 3), color, -1.0)
-            d_scores += (weights[i] * (d_color[0] * red + d_color[1] * green + d_color[2] * blue),)
+            d_scores += (weights[i] * tiles.dot(d_color, add_scaled(load(signal, tap, 3), color, -1.0)),)
             scatter(d_signal, tap, [weights[i] * value for value in d_color], at)
         places = tiles.places(d_logits, at, 9, FOLDED)
         for i in tl.static_range(9):
